@@ -1,0 +1,26 @@
+# Warnings and language settings for every target of the project.
+function(thalweg_settings target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-semantic-interposition)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # SSSE3 alone is too rare to be worth a fifth copy of each kernel.
+  target_compile_definitions(${target} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+endfunction()
+
+# thalweg_library(NAME FOLDER...) makes thalweg::NAME from every source file in the folders.
+function(thalweg_library name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(thalweg_${name} STATIC ${sources})
+  add_library(thalweg::${name} ALIAS thalweg_${name})
+  set_target_properties(thalweg_${name} PROPERTIES EXPORT_NAME ${name})
+  thalweg_settings(thalweg_${name})
+  target_include_directories(thalweg_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  # A caller built with other vector flags aligns Eigen's memory another way. With its own namespace,
+  # the library's copy of Eigen's templates can never be merged with the caller's by the linker.
+  target_compile_definitions(thalweg_${name} PRIVATE Eigen=thalweg_eigen)
+  target_link_libraries(thalweg_${name} PRIVATE fmt::fmt hwy::hwy)
+endfunction()

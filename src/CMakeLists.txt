@@ -1,0 +1,14 @@
+thalweg_library(core base kernels descent formula diagnosis minimize)
+target_link_libraries(thalweg_core
+  PUBLIC Eigen3::Eigen
+  PRIVATE TBB::tbb Threads::Threads $<BUILD_INTERFACE:taocpp::pegtl> $<BUILD_INTERFACE:FastFloat::fast_float>)
+
+thalweg_library(jobs io least_squares network plot models pde)
+target_link_libraries(thalweg_jobs
+  PUBLIC thalweg::core
+  PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+add_library(thalweg_all INTERFACE)
+add_library(thalweg::thalweg ALIAS thalweg_all)
+set_target_properties(thalweg_all PROPERTIES EXPORT_NAME thalweg)
+target_link_libraries(thalweg_all INTERFACE thalweg::jobs)

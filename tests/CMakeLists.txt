@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# thalweg_test(FOLDER LIBRARY...) makes one test program from the C++ files in a folder.
+function(thalweg_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  thalweg_settings(${folder}_test)
+  # The library does the work; optimising the tests would only slow the build.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock_main rapidcheck fmt::fmt hwy::hwy)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+foreach(folder base kernels descent formula diagnosis minimize)
+  thalweg_test(${folder} thalweg::core)
+endforeach()
+foreach(folder io least_squares network plot models pde)
+  thalweg_test(${folder} thalweg::jobs)
+endforeach()
