@@ -55,8 +55,8 @@ struct Dependency {
 /// rank does not depend on their units.
 class PivotedQr {
  public:
-  /// Above the rounding of a fold of a billion rows, and below what data with 12 digits can mean.
-  static constexpr double default_tolerance = 1e-13;
+  /// Above the rounding that folding many millions of rows leaves.
+  static constexpr double default_tolerance = 1e-12;
 
   /// Copies the matrix. A unit column within `tolerance` of the span of others counts as dependent.
   explicit PivotedQr(MatrixView<const double> matrix, double tolerance = default_tolerance);

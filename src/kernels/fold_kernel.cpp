@@ -1,0 +1,106 @@
+#include "kernels/fold_kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/fold_kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace thalweg::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<double, fold_granule / 2>;
+
+double sum_of(hn::Vec<Tag> lanes) { return hn::GetLane(hn::SumOfLanes(Tag{}, lanes)); }
+
+double column_dot(const double* a, const double* b, std::size_t height) {
+  const Tag d;
+  const std::size_t lanes = hn::Lanes(d);
+  auto even = hn::Zero(d), odd = even;
+  for (std::size_t i = 0; i < height; i += 2 * lanes) {
+    even = hn::MulAdd(hn::LoadU(d, a + i), hn::LoadU(d, b + i), even);
+    odd = hn::MulAdd(hn::LoadU(d, a + i + lanes), hn::LoadU(d, b + i + lanes), odd);
+  }
+  return sum_of(hn::Add(even, odd));
+}
+
+// The length of [top; column], or 0 if the column has nothing to fold in.
+double joint_length(double top, const double* column, std::size_t height) {
+  const double squares = column_dot(column, column, height);
+  if (squares > 1e-280 && squares < 1e280 && std::abs(top) < 1e140) return std::sqrt(squares + top * top);
+  if (std::isnan(squares)) return squares;
+  double largest = 0;
+  for (std::size_t i = 0; i < height; ++i) largest = std::max(largest, std::abs(column[i]));
+  if (largest < std::numeric_limits<double>::min()) return 0;
+  double scaled = 0;
+  for (std::size_t i = 0; i < height; ++i) scaled += (column[i] / largest) * (column[i] / largest);
+  return std::hypot(top, largest * std::sqrt(scaled));
+}
+
+// Applies I - tau [1; v][1; v]ᵀ to `Count` neighbouring columns, whose first entries are `tops`.
+template <std::size_t Count>
+HWY_INLINE void reflect(const double* v, double tau, double* tops, double* columns, std::size_t height) {
+  const Tag d;
+  const std::size_t lanes = hn::Lanes(d);
+  hn::Vec<Tag> weights[Count];
+  for (auto& weight : weights) weight = hn::Zero(d);
+  for (std::size_t i = 0; i < height; i += lanes) {
+    const auto piece = hn::LoadU(d, v + i);
+    for (std::size_t c = 0; c < Count; ++c)
+      weights[c] = hn::MulAdd(piece, hn::LoadU(d, columns + c * height + i), weights[c]);
+  }
+  for (std::size_t c = 0; c < Count; ++c) {
+    const double weight = tau * (tops[c] + sum_of(weights[c]));
+    tops[c] -= weight;
+    weights[c] = hn::Set(d, weight);
+  }
+  for (std::size_t i = 0; i < height; i += lanes) {
+    const auto piece = hn::LoadU(d, v + i);
+    for (std::size_t c = 0; c < Count; ++c) {
+      double* at = columns + c * height + i;
+      hn::StoreU(hn::NegMulAdd(piece, weights[c], hn::LoadU(d, at)), d, at);
+    }
+  }
+}
+
+}  // namespace
+
+void fold_columns(double* triangle, std::size_t size, double* block, std::size_t height) {
+  const Tag d;
+  for (std::size_t k = 0; k < size; ++k) {
+    double* v = block + k * height;
+    double* row = triangle + k * size;
+    const double top = row[k];
+    const double length = joint_length(top, v, height);
+    if (length == 0) continue;
+    row[k] = -std::copysign(length, top);
+    const double tau = 1 - top / row[k];
+    const auto shrink = hn::Set(d, 1 / (top - row[k]));
+    for (std::size_t i = 0; i < height; i += hn::Lanes(d))
+      hn::StoreU(hn::Mul(hn::LoadU(d, v + i), shrink), d, v + i);
+    std::size_t j = k + 1;
+    for (; j + 6 <= size; j += 6) reflect<6>(v, tau, row + j, block + j * height, height);
+    for (; j + 2 <= size; j += 2) reflect<2>(v, tau, row + j, block + j * height, height);
+    if (j < size) reflect<1>(v, tau, row + j, block + j * height, height);
+  }
+}
+
+}  // namespace thalweg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace thalweg {
+
+HWY_EXPORT(fold_columns);
+
+void fold_block(Matrix& triangle, double* block, std::size_t height) {
+  HWY_DYNAMIC_DISPATCH(fold_columns)(triangle.values().data(), triangle.columns(), block, height);
+}
+
+}  // namespace thalweg
+#endif
