@@ -1,0 +1,42 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <thalweg/base/matrix.hpp>
+#include <thalweg/io/output_file.hpp>
+#include <thalweg/io/table.hpp>
+#include <thalweg/models/design.hpp>
+
+namespace thalweg {
+
+/// A fitted model of any kind, with all that it needs to predict.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// The columns that it reads, and its classes.
+  virtual const Coding& coding() const = 0;
+  /// Fills a row of `out` for each row of `inputs`: one value, or for a classifier the probability of
+  /// each class. Inputs have no gaps, and are dense unless `takes_sparse`.
+  virtual void predict(const DesignRows& inputs, Matrix& out) const = 0;
+  virtual bool takes_sparse() const { return false; }
+  /// The text of its file: versioned JSON.
+  virtual std::string saved() const = 0;
+};
+
+/// Throws an Error if the file is not a model, or comes from a later release.
+std::unique_ptr<Model> load_model(const std::string& path);
+
+struct PredictionCounts {
+  std::size_t rows = 0;
+  std::size_t rows_with_gaps = 0;  ///< Their cells are left empty.
+  std::vector<std::string> notes;
+};
+
+/// Streams a table through a model, and writes CSV with one row for each of its rows. Columns are matched
+/// by name. The caller commits `out`.
+PredictionCounts predict_table(const Model& model, const std::string& path, const TableOptions& options,
+                               OutputFile& out);
+
+}  // namespace thalweg

@@ -1,0 +1,52 @@
+#include <thalweg/io/csv_writer.hpp>
+
+#include <cmath>
+#include <utility>
+
+#include <thalweg/io/number.hpp>
+
+namespace thalweg {
+namespace {
+
+bool could_run_as_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first == std::string_view::npos) return false;
+  return std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos && !parse_number(text);
+}
+
+}  // namespace
+
+void CsvWriter::begin_cell() {
+  if (cells_in_row_++ == 0) return;
+  text_ += ',';
+  row_is_blank_ = false;
+}
+
+void CsvWriter::label(std::string_view text) {
+  begin_cell();
+  // Spreadsheets in some regions split at semicolons and tabs too.
+  const bool quoted = text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
+  if (quoted) text_ += '"';
+  if (could_run_as_formula(text)) text_ += '\'';
+  for (const char letter : text) text_.append(letter == '"' ? 2 : 1, letter);
+  if (quoted) text_ += '"';
+  row_is_blank_ = row_is_blank_ && text.empty();
+}
+
+void CsvWriter::number(double value) {
+  begin_cell();
+  if (std::isnan(value)) return;
+  append_number(text_, value);
+  row_is_blank_ = false;
+}
+
+void CsvWriter::end_row() {
+  // Readers skip a blank line, and the rows below it would slip.
+  text_ += row_is_blank_ ? "\"\"\n" : "\n";
+  cells_in_row_ = 0;
+  row_is_blank_ = true;
+}
+
+std::string CsvWriter::take() { return std::exchange(text_, {}); }
+
+}  // namespace thalweg

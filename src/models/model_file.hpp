@@ -1,0 +1,18 @@
+#pragma once
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+#include <thalweg/models/saved_model.hpp>
+
+// A kind of model keeps its `Model` class and its loader in a file of its own, declares the loader here,
+// and adds it to `kinds` in model_file.cpp. A loader may let the exceptions of nlohmann::json pass.
+namespace thalweg {
+
+/// The text of a model file: the format, its version, the kind and the coding, and `contents` as `model`.
+std::string model_file_text(std::string_view kind, const Coding& coding, nlohmann::json contents);
+
+std::unique_ptr<Model> load_linear_model(Coding coding, const nlohmann::json& contents);
+
+}  // namespace thalweg
