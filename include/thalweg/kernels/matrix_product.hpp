@@ -19,7 +19,7 @@ void product(MatrixView<float> out, MatrixView<const float> a, MatrixView<const 
 void gram(MatrixView<double> out, MatrixView<const double> a, Write write = Write::overwrite);
 void gram(MatrixView<float> out, MatrixView<const float> a, Write write = Write::overwrite);
 
-/// The same on as many threads as pay. They share out the output, so the bits do not depend on their number.
+/// The same on as many threads as pay, which share out the output.
 /// For a small output and very many rows, it is faster to give each thread its own rows and its own sum.
 void parallel_product(MatrixView<double> out, MatrixView<const double> a, MatrixView<const double> b,
                       Write write = Write::overwrite);
