@@ -16,6 +16,7 @@ struct Interval {
   double high = 1;
 
   double width() const { return high - low; }
+  bool holds(double value) const { return value >= low && value <= high; }
   /// The value that lies `share` of the way from `low` to `high`.
   double at(double share) const { return low + share * width(); }
 };

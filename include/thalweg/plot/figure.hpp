@@ -9,6 +9,9 @@
 
 namespace thalweg::plot {
 
+/// The width of a panel's frame over its height.
+inline constexpr double panel_aspect = 4.0 / 3;
+
 enum class Scale { linear, log };
 
 struct Axis {
