@@ -8,7 +8,8 @@
 namespace thalweg {
 
 /// The processes that share the rows of one problem. This base class is a process on its own;
-/// `distributed/` overrides it with MPI. Every rank must make the same calls in the same order.
+/// `distributed/` overrides it with MPI. Every rank must make the same calls in the same order, from the
+/// thread that started the job. A rank may throw at any point: the others' next call then throws too.
 class Ranks {
  public:
   virtual ~Ranks() = default;
@@ -20,6 +21,14 @@ class Ranks {
   virtual void sum(Span /*values*/) const {}
   /// Every rank's bytes, in the order of the ranks.
   virtual std::vector<std::string> gather(std::string bytes) const { return {std::move(bytes)}; }
+  /// Hands `parcels[i]` to rank i, and returns the parcels for this rank in the order of their senders.
+  virtual std::vector<std::string> exchange(std::vector<std::string> parcels) const { return parcels; }
+  /// The largest of the ranks' values.
+  virtual double largest(double value) const { return value; }
+
+  /// Whether it holds on some rank. Whatever ends a loop and depends on a clock or a signal goes through
+  /// this.
+  bool any(bool holds) const { return largest(holds ? 1 : 0) > 0; }
 };
 
 inline const Ranks one_process;
