@@ -5,8 +5,9 @@ function(thalweg_settings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-semantic-interposition)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  # SSSE3 alone is too rare to be worth a fifth copy of each kernel.
-  target_compile_definitions(${target} PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+  # SSSE3 alone is too rare to be worth a fifth copy of each kernel, and SVE allows no arrays of vectors.
+  target_compile_definitions(${target} PRIVATE
+    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endfunction()
 
 # thalweg_library(NAME FOLDER...) makes thalweg::NAME from every source file in the folders.

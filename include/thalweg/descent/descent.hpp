@@ -44,12 +44,14 @@ class Descent {
  private:
   StoppedBy rule_that_holds() const;
   void announce();
+  std::string how_it_ended() const;
 
   Stepper* stepper_;
   const Options& options_;
   std::size_t budget_;
   Stopwatch clock_;
   Run run_;
+  bool valid_start_;
   Move last_move_ = Move::moved;
   double loss_change_ = infinity;
 };

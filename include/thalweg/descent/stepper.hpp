@@ -1,4 +1,5 @@
 #pragma once
+#include <cmath>
 #include <cstddef>
 #include <optional>
 
@@ -33,6 +34,8 @@ class Stepper {
   /// Passes over the problem so far.
   virtual std::size_t evaluations() const = 0;
 
+  /// Whether a run can start here.
+  virtual bool finite() const { return std::isfinite(loss()); }
   virtual std::optional<double> validation_loss() const { return {}; }
   /// From 0 to 1, where the method knows its own end.
   virtual std::optional<double> share_done() const { return {}; }

@@ -1,0 +1,10 @@
+# thalweg_benchmark(NAME LIBRARY...) makes NAME_benchmark from NAME.cpp.
+function(thalweg_benchmark name)
+  add_executable(${name}_benchmark ${name}.cpp)
+  thalweg_settings(${name}_benchmark)
+  # Peers that live in headers get all of this processor. The library was built for any.
+  target_compile_options(${name}_benchmark PRIVATE -march=native)
+  target_link_libraries(${name}_benchmark PRIVATE ${ARGN} fmt::fmt)
+endfunction()
+
+find_package(Ceres REQUIRED)

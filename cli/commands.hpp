@@ -1,0 +1,19 @@
+#pragma once
+#include <vector>
+
+#include "command.hpp"
+
+namespace thalweg::cli {
+
+Command minimize_command();
+
+Command analyze_command();
+
+inline std::vector<Command> all_commands() {
+  return {
+      // minimize_command(),
+      // analyze_command(),
+  };
+}
+
+}  // namespace thalweg::cli

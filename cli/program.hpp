@@ -1,0 +1,10 @@
+#pragma once
+#include <string>
+#include <vector>
+
+namespace thalweg::cli {
+
+/// The whole command, from the words after its name to its exit status. Reports every error itself.
+int run_program(const std::vector<std::string>& words);
+
+}  // namespace thalweg::cli
