@@ -29,13 +29,13 @@ std::string_view name_of(Family family);
 
 /// One row for each observation, with no column of ones. It is read in place. The indices of a sparse
 /// row may come in any order, but only once each.
-using Design = std::variant<MatrixView<const double>, MatrixView<const float>, SparseView>;
+using DesignView = std::variant<MatrixView<const double>, MatrixView<const float>, SparseView>;
 
-std::size_t rows_of(const Design& design);
-std::size_t columns_of(const Design& design);
+std::size_t rows_of(const DesignView& design);
+std::size_t columns_of(const DesignView& design);
 
 struct Observations {
-  Design design;
+  DesignView design;
   ConstSpan targets;  ///< For a logistic model, the class: 0, 1, ...; of two, 1 is the positive one.
   ConstSpan weights;  ///< Empty, or one that is not negative for each row.
 };
@@ -55,7 +55,8 @@ struct GlmForm {
 
 struct GlmOptions {
   /// A method other than `auto` works on `glm_objective`, in the user's units. `names` is filled in from
-  /// `column_names` and `class_names`. Bounds are refused.
+  /// `column_names` and `class_names`. Bounds are refused. With `ranks`, each passes its own rows, which may
+  /// be none, and the same options; all get the same result.
   Options descent;
   GlmForm form;
   double l2 = 0;  ///< Adds l2 * sum of squared coefficients, without the intercept.
@@ -68,8 +69,6 @@ struct GlmOptions {
 
   std::vector<std::string> column_names;  ///< For messages; x[0], x[1], ... if empty.
   std::vector<std::string> class_names;   ///< For messages; 0, 1, ... if empty.
-  /// Each rank passes its own rows, which may be none, and the same options. All get the same result.
-  const Ranks* ranks = &one_process;
 };
 
 /// A column that adds nothing to those before it and the intercept. Its coefficient is held at zero.
@@ -141,7 +140,7 @@ ClosedForm closed_form(const Observations& data, const GlmOptions& options, cons
 
 /// Writes `form.outputs()` values for each row: the mean of the target, the probability of the positive
 /// class, or that of each class.
-void predict_glm(const GlmForm& form, ConstSpan coefficients, const Design& design, Span out);
+void predict_glm(const GlmForm& form, ConstSpan coefficients, const DesignView& design, Span out);
 
 GlmMetrics score_glm(const GlmForm& form, ConstSpan coefficients, const Observations& data,
                      const Ranks& ranks = one_process);
