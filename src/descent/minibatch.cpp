@@ -1,0 +1,83 @@
+#include <thalweg/descent/minibatch.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include <thalweg/base/error.hpp>
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/descent/descent.hpp>
+
+#include "descent/minibatch_stepper.hpp"
+
+namespace thalweg {
+namespace {
+
+constexpr std::size_t step_budget = 2'000'000;
+
+void validate(const MinibatchPlan& plan, const Options& options, std::size_t rows) {
+  if (plan.batch == 0) throw Error("The batch must have at least one row, not 0.");
+  if (rows == 0) throw Error("There are no rows to train on.");
+  if (!options.bounds.empty()) throw Error("Minibatches cannot keep to bounds.");
+}
+
+// A run that starts near a minimum is shaken above its first loss by noise alone, so it takes a wide margin.
+bool grew(const MinibatchRun& run) {
+  const double ceiling = run.start_loss + 10 * std::abs(run.start_loss);
+  return !(run.checkpoints.back().loss <= ceiling && run.loss <= ceiling);
+}
+
+void judge(MinibatchRun& run, Move last_move, bool own_rate) {
+  const std::string after = fmt::format("{} epoch{} ({})", rounded(run.epochs), run.epochs == 1 ? "" : "s",
+                                        counted(run.steps, "step"));
+  if (last_move == Move::overflowed || !std::isfinite(run.loss) ||
+      (grew(run) && (!own_rate || run.loss > run.start_loss))) {
+    const double last = run.checkpoints.back().loss;
+    run.outcome = Outcome::diverged;
+    run.message = last_move == Move::overflowed || !std::isfinite(run.loss + last)
+                      ? fmt::format("The loss overflowed after {}.", after)
+                      : fmt::format("The loss grew from {} to {} in {}.", rounded(run.start_loss),
+                                    rounded(std::max(last, run.loss)), after);
+  } else if (run.stopped_by == StoppedBy::validation) {
+    run.message = fmt::format("Stopped after {}, as the validation loss no longer fell.", after);
+  } else if (run.stopped_by == StoppedBy::loss_change || run.stopped_by == StoppedBy::gradient) {
+    run.outcome = Outcome::stopped;
+    run.message = fmt::format("Stopped after {}, as the {} was within its tolerance.", after,
+                              run.stopped_by == StoppedBy::gradient ? "gradient" : "change in the loss");
+  } else if (last_move == Move::settled) {
+    run.message = fmt::format("Stopped after {}, as the loss no longer fell.", after);
+  } else if (run.stopped_by == StoppedBy::steps) {
+    run.message = fmt::format("Stopped after the {} that the run was given.", after);
+  }
+}
+
+}  // namespace
+
+template <class T>
+MinibatchRun descend_by_batches(BatchLoss<T>& loss, std::span<const T> start, const MinibatchPlan& plan,
+                                const Options& options, Stopwatch clock) {
+  validate(plan, options, loss.rows());
+  const ThreadLimit threads(options.threads);
+  MinibatchStepper<T> stepper(loss, start, plan, options);
+  // One batch says too little for a tolerance, so the stepper tests those.
+  Options loop = options;
+  loop.stop = {.steps = stepper.length(), .seconds = options.stop.seconds};
+  Descent descent(stepper, loop, step_budget, clock);
+  descent.run();
+
+  MinibatchRun run{descent.finish()};
+  stepper.finish(run);
+  run.method = plan.method;
+  run.stopped_by = stepper.tolerance_met().value_or(run.stopped_by);
+  if (run.outcome != Outcome::invalid_start) judge(run, descent.last_move(), !options.rate);
+  run.seconds = clock.seconds();
+  return run;
+}
+
+template MinibatchRun descend_by_batches(BatchLoss<float>&, std::span<const float>, const MinibatchPlan&,
+                                         const Options&, Stopwatch);
+template MinibatchRun descend_by_batches(BatchLoss<double>&, std::span<const double>, const MinibatchPlan&,
+                                         const Options&, Stopwatch);
+
+}  // namespace thalweg
