@@ -67,8 +67,8 @@ struct Table {
   std::optional<SparseMatrix> sparse;        ///< The features of a LIBSVM file.
   std::vector<std::int32_t> sparse_indices;  ///< The file's index for each column of `sparse`, rising.
 
-  /// The column of that name; else the one that differs only in letter case; else the one at that
-  /// position. Null if there is none.
+  /// The column of that name; or else the only one that differs from it just in letter case. Null if
+  /// there is none.
   const Column* find(std::string_view name) const;
   /// The same, but throws an Error with a suggestion if there is none, and throws the column's fault.
   const Column& column(std::string_view name) const;

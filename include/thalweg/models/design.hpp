@@ -78,7 +78,7 @@ struct TableUse {
   std::vector<std::string> notes;  ///< Sentences for the report.
 };
 
-struct Design {
+struct TableDesign {
   std::string file;
   Coding coding;
   DesignRows training;
@@ -87,6 +87,7 @@ struct Design {
 };
 
 /// Reads a table and turns it into numbers by the rules of docs/tables.md, without holding them twice.
-Design read_design(const std::string& path, const DesignOptions& options, const Ranks& ranks = one_process);
+TableDesign read_design(const std::string& path, const DesignOptions& options,
+                        const Ranks& ranks = one_process);
 
 }  // namespace thalweg
