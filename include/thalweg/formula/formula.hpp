@@ -21,7 +21,7 @@ struct Equation;
 /// `Evaluator` and `BatchEvaluator` give its values and derivatives.
 class Formula {
  public:
-  static constexpr std::size_t max_bytes = 4'000'000;
+  static constexpr std::size_t max_bytes = 1'000'000;
   static constexpr std::size_t max_nesting = 256;  ///< Of brackets, calls and powers.
 
   /// Throws an Error that points at the place in the text.

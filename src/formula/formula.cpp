@@ -1,0 +1,156 @@
+#include <thalweg/formula/formula.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include <thalweg/base/vector.hpp>
+#include <thalweg/base/wording.hpp>
+
+#include "formula/derivatives.hpp"
+#include "formula/parsed.hpp"
+
+namespace thalweg {
+namespace {
+
+using formula::Graph;
+using formula::Id;
+using formula::Node;
+using formula::Operation;
+using formula::Parsed;
+
+std::shared_ptr<Parsed> unparsed(std::string_view text) {
+  if (text.size() > Formula::max_bytes) {
+    throw Error(fmt::format("The formula has {}, and the limit is {}.", counted(text.size(), "byte"),
+                            counted(Formula::max_bytes, "byte")));
+  }
+  auto parsed = std::make_shared<Parsed>();
+  parsed->text = text;
+  return parsed;
+}
+
+// The formula at `root`, with those of the candidates that it needs as its variables.
+Formula part(const std::shared_ptr<Parsed>& parsed, Id root, std::vector<std::string> candidates) {
+  const std::vector<char> needed = parsed->graph.needed_by({&root, 1});
+  std::erase_if(candidates, [&](const std::string& name) { return !needed[parsed->variables[name].input]; });
+  return Parsed::formula(parsed, root, std::move(candidates));
+}
+
+// Infinite for what is no polynomial.
+double degree_of(const Graph& graph, const Node& node, double of_a, double of_b) {
+  using enum Operation;
+  if (of_a == 0 && of_b == 0) return 0;
+  if (node.operation == add || node.operation == subtract || node.operation == negate)
+    return std::max(of_a, of_b);
+  if (node.operation == multiply || node.operation == chain) return of_a + of_b;
+  if (node.operation == divide && of_b == 0) return of_a;
+  const double exponent = graph[node.b].value;
+  if (node.operation == power && exponent > 0 && exponent == std::round(exponent)) return of_a * exponent;
+  return infinity;
+}
+
+}  // namespace
+
+Formula::Formula(std::string_view text) {
+  const std::shared_ptr<Parsed> parsed = unparsed(text);
+  formula::Side side = std::move(formula::parse(*parsed, 1).front());
+  *this = Formula(parsed, side.root, std::move(side.variables));
+}
+
+Formula::Formula(std::shared_ptr<const Parsed> parsed, Id root, std::vector<std::string> variables)
+    : parsed_(std::move(parsed)), root_(root), variables_(std::move(variables)) {}
+
+const std::string& Formula::text() const { return parsed_->text; }
+
+bool Formula::uses(std::string_view variable) const {
+  return std::ranges::find(variables_, variable) != variables_.end();
+}
+
+Place Formula::place_of(std::string_view variable) const {
+  const auto found = parsed_->variables.find(variable);
+  return found == parsed_->variables.end() ? Place{} : parsed_->place(found->second.first_use);
+}
+
+bool Formula::is_polynomial(std::span<const std::string> in, int degree) const {
+  const Graph& graph = parsed_->graph;
+  Vector degrees(graph.size());
+  for (const std::string& name : in) {
+    const auto found = parsed_->variables.find(name);
+    if (found != parsed_->variables.end()) degrees[found->second.input] = 1;
+  }
+  for (Id id = 0; id <= root_; ++id) {
+    const Node node = graph[id];
+    if (operand_count(node.operation) > 0)
+      degrees[id] = degree_of(graph, node, degrees[node.a], degrees[node.b]);
+  }
+  return degrees[root_] <= degree;
+}
+
+bool Formula::is_smooth() const {
+  using enum Operation;
+  const std::vector<char> needed = parsed_->graph.needed_by({&root_, 1});
+  for (Id id = 0; id <= root_; ++id) {
+    const Operation operation = parsed_->graph[id].operation;
+    if (needed[id] && (operation == abs || operation == min || operation == max || operation == sign))
+      return false;
+  }
+  return true;
+}
+
+std::vector<Formula> Formula::terms() const {
+  using enum Operation;
+  const auto parsed = std::make_shared<Parsed>(*parsed_);
+  std::vector<Formula> terms;
+  std::vector<std::pair<Id, bool>> pending{{root_, false}};
+  while (!pending.empty()) {
+    const auto [id, negative] = pending.back();
+    pending.pop_back();
+    const Node node = parsed->graph[id];
+    if (node.operation == add || node.operation == subtract) {
+      pending.emplace_back(node.b, negative != (node.operation == subtract));
+      pending.emplace_back(node.a, negative);
+    } else if (node.operation == negate) {
+      pending.emplace_back(node.a, !negative);
+    } else {
+      terms.push_back(part(parsed, negative ? parsed->graph.apply(negate, id) : id, variables_));
+    }
+  }
+  return terms;
+}
+
+Formula Formula::derivative(std::string_view variable) const {
+  if (!uses(variable)) return {parsed_, Graph::zero, {}};
+  const auto parsed = std::make_shared<Parsed>(*parsed_);
+  const Id input = parsed->variables.find(variable)->second.input;
+  return part(parsed, gradient_of(parsed->graph, root_, {&input, 1}).front(), variables_);
+}
+
+Equation parse_equation(std::string_view text) {
+  const std::shared_ptr<Parsed> parsed = unparsed(text);
+  const std::vector<formula::Side> sides = formula::parse(*parsed, 2);
+  const formula::Side& left = sides.front();
+  const formula::Side& right = sides.back();
+  std::vector<std::string> variables = left.variables;
+  for (const std::string& name : right.variables) {
+    if (parsed->variables[name].first_use.begin >= right.extent.begin) variables.push_back(name);
+  }
+  const Id difference = parsed->graph.apply(Operation::subtract, left.root, right.root);
+  return {.left = Parsed::formula(parsed, left.root, left.variables),
+          .right = Parsed::formula(parsed, right.root, right.variables),
+          .difference = Parsed::formula(parsed, difference, std::move(variables)),
+          .left_text = parsed->text.substr(left.extent.begin, left.extent.size),
+          .right_text = parsed->text.substr(right.extent.begin, right.extent.size)};
+}
+
+double constant_value(std::string_view text) {
+  const Formula constant(text);
+  if (!constant.variables().empty()) {
+    const std::string& name = constant.variables().front();
+    throw Error(fmt::format("A number is needed here, but '{}' has no value.", name),
+                constant.place_of(name));
+  }
+  return Parsed::of(constant).graph[Parsed::root_of(constant)].value;
+}
+
+}  // namespace thalweg
