@@ -7,4 +7,6 @@ function(thalweg_benchmark name)
   target_link_libraries(${name}_benchmark PRIVATE ${ARGN} fmt::fmt)
 endfunction()
 
+thalweg_benchmark(network thalweg::jobs)
+
 find_package(Ceres REQUIRED)

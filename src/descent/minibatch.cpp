@@ -19,6 +19,9 @@ constexpr std::size_t step_budget = 2'000'000;
 void validate(const MinibatchPlan& plan, const Options& options, std::size_t rows) {
   if (plan.batch == 0) throw Error("The batch must have at least one row, not 0.");
   if (rows == 0) throw Error("There are no rows to train on.");
+  if (options.momentum > 0 && plan.method == "gd") {
+    throw Error("The method gd has no momentum. Choose momentum, nesterov or adam.");
+  }
   if (!options.bounds.empty()) throw Error("Minibatches cannot keep to bounds.");
 }
 
@@ -46,6 +49,7 @@ void judge(MinibatchRun& run, Move last_move, bool own_rate) {
     run.message = fmt::format("Stopped after {}, as the {} was within its tolerance.", after,
                               run.stopped_by == StoppedBy::gradient ? "gradient" : "change in the loss");
   } else if (last_move == Move::settled) {
+    run.outcome = Outcome::stopped;
     run.message = fmt::format("Stopped after {}, as the loss no longer fell.", after);
   } else if (run.stopped_by == StoppedBy::steps) {
     run.message = fmt::format("Stopped after the {} that the run was given.", after);

@@ -8,43 +8,22 @@
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-#include <cstdlib>
-static double knob(const char* n, double v) {
-  const char* s = getenv(n);
-  return s ? atof(s) : v;
-}
-
 namespace thalweg {
 namespace {
 
 constexpr std::size_t most_steps_per_checkpoint = 500;
-const std::size_t least_patience = knob("PS", 100);
-const std::size_t patience_in_checkpoints = knob("PC", 4);
-const std::size_t rate_cuts = knob("CUTS", 3);
-const double rate_cut = knob("CUT", 0.3);
+constexpr std::size_t least_patience = 100;
+constexpr std::size_t patience_in_checkpoints = 4;
+constexpr std::size_t rate_cuts = 2;
+constexpr double rate_cut = 0.3;
+constexpr double negligible_gain = 1e-5;  ///< Times the first loss.
 constexpr std::size_t most_retreats = 12;
 constexpr double explosion = 1e4;  ///< Times the first loss.
 constexpr std::size_t warm_up_steps = 20;
 constexpr std::size_t steps_per_average = 4;
-const double averaged_share = knob("AVG", 0.1);  ///< Of the steps so far.
+constexpr double averaged_share = 0.1;  ///< Of the steps so far.
 constexpr std::size_t epochs_of_a_schedule = 100;
 constexpr std::size_t slice_size = 2048;
-
-/// The moments of a weight that gets no gradient decay into subnormal numbers, on which many x86
-/// processors are a hundred times slower. While this lives, the thread rounds them to zero.
-class FlushSubnormals {
-#ifdef __x86_64__
- public:
-  FlushSubnormals() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
-  ~FlushSubnormals() { _MM_SET_FLUSH_ZERO_MODE(previous_); }
-
- private:
-  unsigned previous_ = _MM_GET_FLUSH_ZERO_MODE();
-#endif
-};
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
@@ -133,7 +112,6 @@ void MinibatchStepper<T>::update() {
                                    (steps_per_average + averaged_share * static_cast<double>(fresh_steps_)));
   const std::size_t parts = part_count(x_.size() * 16);
   parallel_for(parts, [&](std::size_t part) {
-    [[maybe_unused]] const FlushSubnormals flush;
     const Range range = part_of(x_.size(), parts, part, 16);
     for (std::size_t first = range.begin; first < range.end; first += slice_size) {
       const std::size_t end = std::min(range.end, first + slice_size);
@@ -231,7 +209,7 @@ template <class T>
 void MinibatchStepper<T>::watch_for_plateau() {
   const Checkpoint& now = checkpoints_.back();
   if (ending_ || (length_ && !now.validation_loss)) return;
-  const double negligible = knob("NEG", 1e-6) * std::abs(checkpoints_[0].loss);
+  const double negligible = negligible_gain * std::abs(checkpoints_[0].loss);
   if (!plateau_.reached(now.validation_loss.value_or(now.loss), steps_, negligible)) return;
   if (cuts_left_ == 0) {
     ending_ = now.validation_loss ? Move::validation_rose : Move::settled;

@@ -1,6 +1,7 @@
 #include <thalweg/kernels/matrix_product.hpp>
 
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <cassert>
@@ -105,6 +106,10 @@ template <class T>
 void pack_strips(T* strips, MatrixView<const T> a) {
   for (std::size_t k = 0; k < a.columns; ++k) {
     const T* column = &a(0, k);
+    // The processor does not foresee short runs that lie far apart.
+    const std::size_t ahead = std::min(k + 12, a.columns - 1);
+    for (std::size_t i = 0; i < a.rows; i += 64 / sizeof(T)) hwy::Prefetch(&a(i, ahead));
+    hwy::Prefetch(&a(a.rows - 1, ahead));
     for (std::size_t i = 0; i + tile_rows <= a.rows; i += tile_rows) {
       std::memcpy(strips + i * a.columns + k * tile_rows, column + i, tile_rows * sizeof(T));
     }

@@ -6,13 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include <cstdlib>
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
-static double knob(const char* n, double v) {
-  const char* s = getenv(n);
-  return s ? atof(s) : v;
-}
 
 namespace thalweg {
 namespace {
@@ -21,8 +16,8 @@ namespace {
 constexpr std::size_t group = 16;
 
 template <class T>
-void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, double* centres,
-                   double* spreads) {
+void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, bool spare_rare,
+                   double* centres, double* spreads) {
   std::array<double, group> low{}, high{}, inverse{}, sum{}, squares{}, at_low{};
   low.fill(infinity);
   high.fill(-infinity);
@@ -53,7 +48,7 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
     const double mean = sum[j] / total;
     centres[j] = std::lerp(low[j], high[j], mean / 2);
     spreads[j] = half_range(j) * std::sqrt(std::max(0.0, squares[j] / total - mean * mean));
-    if (spreads[j] > 0) spreads[j] /= std::pow(1 - at_low[j] / total, knob("SP", 0));
+    if (spare_rare && at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
   }
 }
 
@@ -90,13 +85,13 @@ std::size_t columns_of(const Inputs& inputs) {
   return std::visit([](const auto& view) { return view.columns; }, inputs);
 }
 
-Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows) {
+Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows, bool spare_rare) {
   const std::size_t columns = columns_of(values);
   Scaling scaling{Vector(columns), Vector(columns)};
   parallel_for((columns + group - 1) / group, [&](std::size_t index) {
     const std::size_t first = index * group;
     const auto measure = [&](const auto& view) {
-      measure_group(view.middle_columns(first, std::min(group, columns - first)), weights, rows,
+      measure_group(view.middle_columns(first, std::min(group, columns - first)), weights, rows, spare_rare,
                     &scaling.centres[first], &scaling.spreads[first]);
     };
     std::visit(measure, values);

@@ -1,17 +1,14 @@
 #include "network/network_loss.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include <thalweg/base/parallel.hpp>
 
-#include <cstdlib>
 #include "network/output_loss.hpp"
-static double knob(const char* n, double v) {
-  const char* s = getenv(n);
-  return s ? atof(s) : v;
-}
 
 namespace thalweg {
 namespace {
@@ -28,7 +25,7 @@ NetworkLoss::NetworkLoss(const Network& network, const Examples& training, const
       validation_(validation),
       l2_(l2),
       parts_(std::clamp<std::size_t>(batch / least_rows_of_a_part, 1,
-                                     part_count(batch * network.shape.parameter_count() / knob("PD", 4)))) {
+                                     part_count(batch * network.shape.parameter_count() / 2))) {
   for (std::size_t i = 0; i < thread_count(); ++i) workers_.push_back({Layers<float>(network.shape)});
   if (const Vector& spreads = network.target_scaling.spreads; !spreads.empty()) {
     loss_unit_ = std::inner_product(spreads.begin(), spreads.end(), spreads.begin(), 0.0) /
@@ -61,6 +58,8 @@ double NetworkLoss::sum(std::span<const float> x, RowList rows, double factor, s
   const std::size_t width = training_.width;
   worker.inputs.resize(std::max(worker.inputs.size(), rows.size() * width));
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    const float* next = training_.inputs_of(rows[std::min(i + 4, rows.size() - 1)], 1).data;
+    for (std::size_t j = 0; j < std::min<std::size_t>(width, 128); j += 16) hwy::Prefetch(next + j);
     std::copy_n(training_.inputs.get() + rows[i] * width, width, worker.inputs.data() + i * width);
   }
   const MatrixView<float> outputs =

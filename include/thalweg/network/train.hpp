@@ -22,7 +22,7 @@ struct NetworkOptions {
   /// rate, the run picks and lowers its own. Bounds are refused.
   Options descent;
   std::size_t classes = 0;                         ///< 0 for regression.
-  std::optional<std::vector<std::size_t>> hidden;  ///< The width of each hidden layer; 64 and 64 by default.
+  std::optional<std::vector<std::size_t>> hidden;  ///< Widths; by default 64 to 256, and then 64.
   std::optional<Activation> activation;            ///< `relu` by default.
   std::optional<std::size_t> batch;   ///< Rows in a minibatch; by default it follows their number.
   std::optional<std::size_t> epochs;  ///< The most passes over the rows.
