@@ -7,7 +7,7 @@ thalweg_library(jobs io least_squares network plot models pde)
 target_link_libraries(thalweg_jobs
   PUBLIC thalweg::core
   PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          $<BUILD_INTERFACE:taocpp::pegtl>)
+          $<BUILD_INTERFACE:taocpp::pegtl> PkgConfig::utf8proc)
 
 add_library(thalweg_all INTERFACE)
 add_library(thalweg::thalweg ALIAS thalweg_all)

@@ -78,7 +78,7 @@ struct Table {
 };
 
 /// Reads a file, or standard input for `-`, by the rules of docs/tables.md. Each rank reads its own range
-/// of bytes, and bad input on one throws the same Error on all.
+/// of bytes.
 Table read_table(const std::string& path, const TableOptions& options = {}, const ColumnChoice& choice = {},
                  const Ranks& ranks = one_process);
 
@@ -97,6 +97,20 @@ class TableStream {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// This rank's rows that have no gap in any of the columns.
+std::vector<std::size_t> gapless_rows(const Table& table, std::span<const Column* const> columns);
+
+/// The same, with an account of the rest.
+struct RowFilter {
+  std::vector<std::size_t> kept;  ///< Of this rank.
+  std::size_t dropped = 0;        ///< Over all ranks.
+  std::string note;               ///< Which columns cost how many rows; empty if none did.
+};
+
+/// Throws an Error if the table has no rows, or over half would be lost.
+RowFilter rows_without_gaps(const Table& table, std::span<const Column* const> columns,
+                            const Ranks& ranks = one_process);
 
 /// Columns of numbers or dates, without the rows that have a gap in any of them.
 struct CompleteRows {

@@ -59,6 +59,8 @@ struct DesignOptions {
   double validation_share = 0;           ///< Of the rows, to hold out at random.
   std::string validation_table;          ///< Or a file of rows to validate on.
   TableOptions table;
+  /// That of a saved model, to go on training it. It settles the target, the features and their levels.
+  std::optional<Coding> coding;
   TargetKind target_kind = TargetKind::automatic;
   bool dense_only = false;  ///< For a model that cannot take sparse rows.
   std::uint64_t seed = 0;

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include <thalweg/base/function_ref.hpp>
 #include <thalweg/base/matrix.hpp>
 #include <thalweg/io/output_file.hpp>
 #include <thalweg/io/table.hpp>
@@ -34,8 +35,18 @@ struct PredictionCounts {
   std::vector<std::string> notes;
 };
 
-/// Streams a table through a model, and writes CSV with one row for each of its rows. Columns are matched
-/// by name. The caller commits `out`.
+/// Streams a table through a model, matching columns by name. `take` gets the answers of `Model::predict` in
+/// batches, with one row for each row of the table: of NaN where that has a gap.
+PredictionCounts predict_in_batches(const Model& model, const std::string& path, const TableOptions& options,
+                                    FunctionRef<void(const Matrix&)> take);
+
+/// The index of the likeliest class.
+std::size_t likeliest(ConstSpan probabilities);
+
+/// `prediction`, and then `probability` for two classes or `probability=class` for each of more.
+std::vector<std::string> prediction_columns(const std::vector<std::string>& classes);
+
+/// Writes the answers as CSV. The caller commits `out`.
 PredictionCounts predict_table(const Model& model, const std::string& path, const TableOptions& options,
                                OutputFile& out);
 

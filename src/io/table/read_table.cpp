@@ -1,0 +1,243 @@
+// A table is read on a guess made from its first rows. The same pass tallies every cell, and only if the
+// tally overturns the guess is the file read again.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <thalweg/io/table.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "io/packet.hpp"
+#include "io/table/libsvm.hpp"
+#include "io/table/scan.hpp"
+#include "io/table/splitter.hpp"
+
+namespace thalweg {
+namespace {
+
+using namespace tables;
+
+std::vector<ScannedColumn> every_column(const Layout& layout) {
+  std::vector<ScannedColumn> columns(layout.names.size());
+  for (std::size_t c = 0; c < columns.size(); ++c) columns[c].position = c;
+  return columns;
+}
+
+std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoice& choice, const std::string& file) {
+  const auto position = [&](const std::string& name) {
+    const std::optional<std::size_t> found = find_name(layout.names, name);
+    if (!found) refuse_name(layout.names, name, file);
+    return *found;
+  };
+  std::vector<ScannedColumn> columns = every_column(layout);
+  std::vector<bool> wanted(columns.size(), choice.only.empty());
+  for (const std::string& name : choice.skip) wanted[position(name)] = false;
+  for (const std::string& name : choice.needed) wanted[position(name)] = true;
+  for (const std::string& name : choice.only) wanted[position(name)] = true;
+  for (const std::string& name : choice.as_text) columns[position(name)].demand = Demand::text;
+  for (const std::string& name : choice.as_numbers) columns[position(name)].demand = Demand::numbers;
+  std::erase_if(columns, [&](const ScannedColumn& column) { return !wanted[column.position]; });
+  return columns;
+}
+
+void validate(const TableOptions& options) {
+  if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',') {
+    throw Error("The decimal mark must be a point or a comma.");
+  }
+  if (options.separator && (is_digit(*options.separator) || std::string_view("\"\r.+-").find(*options.separator) != std::string_view::npos)) {
+    throw Error(fmt::format("{} cannot separate cells.", cited({&*options.separator, 1})));
+  }
+}
+
+/// Reads ranges of rows from one file, and remembers what they showed.
+class TableReader {
+ public:
+  TableReader(const Source& head, const TableOptions& options, const ColumnChoice& choice, bool in_batches)
+      : missing_(options.missing), conventions_(options), in_batches_(in_batches) {
+    validate(options);
+    layout_ = find_layout(head, options, choice);
+    if (layout_.format == TableFormat::libsvm) return;
+    columns_ = chosen_columns(layout_, choice, head.name());
+    totals_.resize(columns_.size());
+    const Range sample{layout_.begin, end_of_rows(head, {layout_.begin, layout_.sample_end}, layout_.separator).offset};
+    const std::vector<Tally> tallies = learn_from_every_column(
+        head, plan_chunks(head, sample, layout_.first_line, layout_.separator, one_process), one_process);
+    for (ScannedColumn& column : columns_) {
+      column.reading = conventions_.reading_of(tallies[column.position], column.demand);
+    }
+  }
+
+  const Layout& layout() const { return layout_; }
+  std::optional<char> separator() const {
+    return layout_.format == TableFormat::csv ? std::optional(layout_.separator) : std::nullopt;
+  }
+
+  Table read(const Source& source, Range rows, std::size_t first_line, bool to_the_end, const Ranks& ranks) {
+    std::vector<std::string> notes = std::exchange(layout_.notes, {});
+    if (to_the_end && separator()) {
+      const DataEnd end = end_of_rows(source, rows, layout_.separator);
+      rows.end = end.offset;
+      if (!end.note.empty()) notes.push_back(end.note);
+    }
+    const std::vector<Chunk> chunks = plan_chunks(source, rows, first_line, separator(), ranks);
+    Table table = separator() ? read_cells(source, chunks, ranks) : read_libsvm(source, chunks, ranks);
+    table.notes = std::move(notes);
+    const std::vector<std::size_t> counts = gather_items(ranks, std::vector{table.rows});
+    table.total_rows = std::reduce(counts.begin(), counts.end());
+    table.first_row = std::reduce(counts.begin(), counts.begin() + ranks.index());
+    return table;
+  }
+
+ private:
+  // Goes a few chunks at a time and keeps no values, so it costs little memory.
+  std::vector<Tally> learn_from_every_column(const Source& source, std::span<const Chunk> chunks, const Ranks& ranks) {
+    constexpr std::size_t chunks_at_once = 32;
+    const std::vector<ScannedColumn> columns = every_column(layout_);
+    std::vector<Tally> tallies(columns.size());
+      for (std::size_t i = 0; i < chunks.size(); i += chunks_at_once) {
+        Table scratch;
+        const auto some = chunks.subspan(i, std::min(chunks_at_once, chunks.size() - i));
+        const std::vector<Tally> found = scan({source, layout_, some, columns, missing_, one_process}, scratch);
+        for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].merge(found[c]);
+      }
+    merge_over_ranks(tallies, ranks);
+    for (const Tally& tally : tallies) conventions_.learn_from(tally);
+    return tallies;
+  }
+
+  Table read_cells(const Source& source, std::span<const Chunk> chunks, const Ranks& ranks) {
+    Table table{.file = source.name(), .names = layout_.names};
+    const ScanRequest request{source, layout_, chunks, columns_, missing_, ranks, in_batches_};
+    const std::vector<Tally> earlier = totals_;
+    const std::vector<Tally> found = scan(request, table);
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      totals_[c].merge(found[c]);
+      conventions_.learn_from(totals_[c]);
+    }
+    bool open = false;
+    for (std::size_t c = 0; c < columns_.size(); ++c) open = open || conventions_.leave_open(totals_[c], columns_[c].demand);
+    if (open && columns_.size() < layout_.names.size()) learn_from_every_column(source, chunks, ranks);
+    if (revise_readings(earlier, source.name())) scan(request, table);
+
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      Column& column = table.columns[c];
+      const Reading reading = columns_[c].reading;
+      column.name = layout_.names[columns_[c].position];
+      column.position = columns_[c].position + 1;
+      column.kind = reading.kind == CellKind::text   ? ColumnKind::text
+                    : reading.kind == CellKind::date ? ColumnKind::date
+                                                     : ColumnKind::number;
+      column.gaps = found[c].gaps;
+      column.fault = conventions_.fault_of(totals_[c], reading, column.name, {.file = table.file, .column = column.position});
+    }
+    return table;
+  }
+
+  // Returns whether any values change.
+  bool revise_readings(const std::vector<Tally>& earlier, const std::string& file) {
+    bool changed = false;
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      const Reading reading = conventions_.reading_of(totals_[c], columns_[c].demand);
+      if (reading.kind != CellKind::text && reading.convention != columns_[c].reading.convention) {
+        const Sighting& handed_out = earlier[c].of(reading.kind)[both_unlike];
+        if (handed_out.count > 0) {
+          throw Error(fmt::format("{} was read before a later row showed a decimal comma. Give --decimal comma.",
+                                  cited(handed_out.text)),
+                      {.file = file, .line = handed_out.line, .column = columns_[c].position + 1});
+        }
+      }
+      changed = changed || changes_values(totals_[c], columns_[c].reading, reading);
+      columns_[c].reading = reading;
+    }
+    return changed;
+  }
+
+  std::vector<std::string> missing_;
+  Conventions conventions_;
+  bool in_batches_;
+  Layout layout_;
+  std::vector<ScannedColumn> columns_;
+  std::vector<Tally> totals_;  ///< Of every row so far.
+};
+
+}  // namespace
+
+Table read_table(const std::string& path, const TableOptions& options, const ColumnChoice& choice,
+                 const Ranks& ranks) {
+  if (path == "-" && ranks.count() > 1) throw Error("Several ranks cannot share standard input. Name a file.");
+  const InputFile file(path, options.encoding);
+  TableReader reader(Source{file}, options, choice, false);
+  const std::vector<std::size_t> sizes = gather_items(ranks, std::vector{file.size()});
+  if (std::ranges::count(sizes, sizes[0]) != std::ssize(sizes)) {
+    throw Error("The ranks see different files under this name.", {.file = path});
+  }
+  return reader.read(Source(file), {reader.layout().begin, file.size()}, reader.layout().first_line, true, ranks);
+}
+
+struct TableStream::State {
+  static constexpr std::size_t batch_bytes = 4 << 20;
+
+  State(const std::string& path, const std::string& encoding) : input(path, encoding) {}
+
+  void fill(std::size_t size) {
+    constexpr std::size_t block_bytes = 256 << 10;
+    while (!ended && text.size() < size) {
+      const std::size_t kept = text.size();
+      text.resize(kept + block_bytes);
+      text.resize(kept + input.read(std::span(text).subspan(kept)));
+      ended = text.size() == kept;
+    }
+  }
+
+  // Blank lines at the end of the text are held back, since they are no rows at the end of the file.
+  std::size_t size_of_whole_rows() {
+    for (std::size_t size = batch_bytes; size <= 2 * longest_row; size *= 2) {
+      fill(size);
+      const std::size_t filled = text.find_last_not_of("\r\n") + 1;
+      if (ended) return filled;
+      const std::string_view lines = std::string_view(text).substr(0, filled);
+      const std::size_t end = reader->separator() ? find_row_ends(lines, *reader->separator(), false).last
+                                                  : lines.find_last_of("\r\n") + 1;
+      if (end > 0) return end;
+    }
+    refuse_long_row(input.name(), line);
+  }
+
+  InputStream input;
+  std::optional<TableReader> reader;
+  std::string text;  ///< Read, but not yet handed out.
+  std::size_t line = 1;
+  bool ended = false;
+  bool finished = false;
+};
+
+TableStream::TableStream(const std::string& path, const TableOptions& options, const ColumnChoice& choice)
+    : state_(std::make_unique<State>(path, options.encoding)) {
+  State& state = *state_;
+  for (std::size_t size = State::batch_bytes; size <= longest_row && !holds_head(state.text, options); size *= 2) {
+    state.fill(size);
+  }
+  // The text may stop in the middle of a row, which must not be taken for a short one.
+  const std::size_t whole = state.ended ? state.text.size() : state.text.find_last_of("\r\n", state.text.size() - 2);
+  const std::string_view head = std::string_view(state.text).substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
+  state.reader.emplace(Source(state.input.name(), head), options, choice, true);
+  state.text.erase(0, state.reader->layout().begin);
+  state.line = state.reader->layout().first_line;
+}
+
+TableStream::~TableStream() = default;
+
+std::optional<Table> TableStream::next() {
+  State& state = *state_;
+  if (state.finished) return {};
+  const std::size_t size = state.size_of_whole_rows();
+  state.finished = state.ended;
+  Table batch = state.reader->read(Source(state.input.name(), state.text), {0, size}, state.line, state.ended, one_process);
+  state.line += count_line_ends(std::string_view(state.text).substr(0, size));
+  state.text.erase(0, size);
+  return batch;
+}
+
+}  // namespace thalweg

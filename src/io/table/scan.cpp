@@ -1,0 +1,297 @@
+#include "io/table/scan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include <thalweg/base/wording.hpp>
+#include <thalweg/io/number.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "io/packet.hpp"
+#include "io/scan_number.hpp"
+#include "io/table/levels.hpp"
+#include "io/table/splitter.hpp"
+
+namespace thalweg::tables {
+namespace {
+
+struct LevelUse {
+  std::size_t count = 0;
+  std::size_t line = 0;
+};
+
+/// What one thread gathers about a column.
+struct Findings {
+  Tally tally;
+  Levels levels;
+  std::vector<LevelUse> uses;
+};
+
+/// The little that the hot loop needs of a column of the file.
+struct Lane {
+  double* values = nullptr;  ///< Null if the column is not read.
+  char decimal_mark = 0;     ///< 0 unless plain numbers can be read straight from the text.
+  bool mark_seen = false;    ///< A cell has shown this mark beyond doubt, so no other need be examined.
+  std::size_t plain_numbers = 0;
+  Reading reading;
+  Findings* findings = nullptr;
+};
+
+/// Reads a run of chunks into consecutive rows.
+class alignas(64) Scanner {
+ public:
+  Scanner(const ScanRequest& request, Table& table, std::size_t first_row)
+      : request_(request),
+        findings_(request.columns.size()),
+        lanes_(request.layout.names.size()),
+        lines_(table.lines.data()),
+        rows_{first_row, first_row} {
+    // A marker such as -999 reads as a number, so then every cell must be examined.
+    const bool numbers_mark_gaps = std::ranges::any_of(
+        request.missing, [](const std::string& text) { return classify(text, {}).kind == CellKind::number; });
+    for (std::size_t c = 0; c < request.columns.size(); ++c) {
+      const Reading reading = request.columns[c].reading;
+      const char mark = ".,"[reading.convention];
+      const bool direct = reading.kind == CellKind::number && mark != request.layout.separator && !numbers_mark_gaps;
+      lanes_[request.columns[c].position] = {.values = table.block.column(c).data(),
+                                             .decimal_mark = direct ? mark : '\0',
+                                             .reading = reading,
+                                             .findings = &findings_[c]};
+    }
+  }
+
+  void read(std::span<const Chunk> chunks) {
+    std::string buffer;
+    for (const Chunk& chunk : chunks) {
+      Splitter splitter(request_.source.lines(chunk.bytes, buffer), request_.layout.separator, chunk.line);
+      while (!splitter.done()) {
+        lines_[rows_.end] = splitter.line();
+        if (is_digit(*splitter.position()) || !pass_empty_row(splitter)) read_row(splitter);
+      }
+    }
+    for (const ScannedColumn& column : request_.columns) complete_tally(lanes_[column.position], column.demand);
+  }
+
+  Range rows() const { return rows_; }
+  Findings& findings(std::size_t column) { return findings_[column]; }
+
+ private:
+  bool pass_empty_row(Splitter& splitter) {
+    const std::size_t cells = splitter.skip_empty_row();
+    if (request_.keep_empty_rows && cells >= std::max<std::size_t>(request_.layout.fewest_cells, 1)) end_row(0);
+    return cells > 0;
+  }
+
+  void read_row(Splitter& splitter) {
+    const std::size_t row = rows_.end;
+    std::size_t cells = 0;
+    for (Lane& lane : lanes_) {
+      ++cells;
+      if (lane.decimal_mark == 0 || !read_plain_number(splitter, lane, row)) read_cell(splitter, lane, cells);
+      if (splitter.row_ended()) break;
+    }
+    bool surplus = false;
+    for (; !splitter.row_ended(); ++cells) surplus = !next_cell(splitter, cells + 1).empty() || surplus;
+    if (surplus || cells < request_.layout.fewest_cells) refuse_width(cells);
+    end_row(cells);
+  }
+
+  void end_row(std::size_t cells) {
+    for (std::size_t c = cells; c < lanes_.size(); ++c) {
+      if (!lanes_[c].values) continue;
+      lanes_[c].values[rows_.end] = not_a_number;
+      ++lanes_[c].findings->tally.gaps;
+    }
+    ++rows_.end;
+  }
+
+  [[gnu::flatten]] bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
+    splitter.skip_padding();
+    const bool quoted = *splitter.position() == '"';
+    const char* begin = splitter.position() + quoted;
+    const char* stop = scan_number(begin, splitter.end(), lane.values[row], lane.decimal_mark);
+    if (!stop || (quoted && *stop != '"')) return false;
+    if (!lane.mark_seen && std::find(begin, stop, lane.decimal_mark) != stop) return false;
+    if (!splitter.accept(stop + quoted)) return false;
+    ++lane.plain_numbers;
+    return true;
+  }
+
+  [[gnu::noinline]] void read_cell(Splitter& splitter, Lane& lane, std::size_t position) {
+    const std::string_view text = next_cell(splitter, position);
+    if (!lane.values) return;
+    Findings& findings = *lane.findings;
+    const std::size_t line = lines_[rows_.end];
+    if (lane.reading.kind == CellKind::text) {
+      const std::size_t level = findings.levels.index_of(text);
+      if (level == findings.uses.size()) {
+        check_encoding(text, position);
+        findings.uses.push_back({0, line});
+      }
+      ++findings.uses[level].count;
+      lane.values[rows_.end] = static_cast<double>(level);
+      return;
+    }
+    const Cell cell = classify(text, request_.missing);
+    if (cell.kind == CellKind::text) check_encoding(text, position);
+    findings.tally.add(cell, text, line);
+    lane.values[rows_.end] = cell.values[lane.reading.convention];
+    if (!lane.mark_seen && findings.tally.of(CellKind::number)[lane.reading.convention].count > 0) {
+      count_plain_numbers(lane);
+      lane.mark_seen = true;
+    }
+  }
+
+  std::string_view next_cell(Splitter& splitter, std::size_t position) const {
+    const std::size_t line = splitter.line();
+    const std::string_view text = splitter.cell();
+    if (splitter.fault() == Splitter::Fault::none) return text;
+    throw Error(splitter.fault() == Splitter::Fault::unclosed_quote
+                    ? "The quote that opens this cell is never closed."
+                    : "This quoted cell goes on after its closing quote. Close it, or double each quote inside it.",
+                {.file = request_.source.name(), .line = line, .column = position});
+  }
+
+  void check_encoding(std::string_view text, std::size_t position) const {
+    if (valid_utf8_prefix(text) == text.size()) return;
+    refuse_encoding({.file = request_.source.name(), .line = lines_[rows_.end], .column = position});
+  }
+
+  [[noreturn]] void refuse_width(std::size_t cells) const {
+    const std::size_t width = request_.layout.fewest_cells;
+    throw Error(fmt::format("This row has {}, but the table has {}. {}", counted(cells, "cell"), counted(width, "column"),
+                            cells > width ? "Put quotes around a cell that holds the separator, or give --separator."
+                                          : "Fill it up with empty cells, or remove it."),
+                {.file = request_.source.name(), .line = lines_[rows_.end]});
+  }
+
+  void count_plain_numbers(Lane& lane) const {
+    auto& fits = lane.findings->tally.values[static_cast<std::size_t>(CellKind::number)];
+    // Their lines are not known, so they must never be the example.
+    fits[lane.mark_seen ? lane.reading.convention : both_alike].add("a number", SIZE_MAX, lane.plain_numbers);
+    lane.plain_numbers = 0;
+  }
+
+  // A text is classified once, however many rows hold it.
+  void complete_tally(Lane& lane, Demand demand) const {
+    count_plain_numbers(lane);
+    Findings& findings = *lane.findings;
+    for (std::size_t level = 0; level < findings.uses.size(); ++level) {
+      const std::string_view text = findings.levels[level];
+      if (demand == Demand::text && !is_gap(text, request_.missing)) continue;
+      findings.tally.add(classify(text, request_.missing), text, findings.uses[level].line, findings.uses[level].count);
+    }
+    findings.uses = {};
+  }
+
+  const ScanRequest& request_;
+  std::vector<Findings> findings_;
+  std::vector<Lane> lanes_;
+  std::size_t* lines_;
+  Range rows_;
+};
+
+/// Numbers the levels of a whole column. Texts that differ only in how accents are stored are one level,
+/// and so are `true` and `TRUE`.
+class LevelMerger {
+ public:
+  double index_of(std::string_view text) {
+    std::string level = composed(text);
+    const std::string lower = level.size() == 4 || level.size() == 5 ? folded(level) : "";
+    const std::size_t index = keys_.index_of(lower == "true" || lower == "false" ? lower : level);
+    if (index == levels.size()) levels.push_back(std::move(level));
+    return static_cast<double>(index);
+  }
+
+  std::vector<std::string> levels;
+
+ private:
+  Levels keys_;
+};
+
+void recode(Span values, const Vector& codes) {
+  for (double& value : values) value = std::isnan(value) ? value : codes[static_cast<std::size_t>(value)];
+}
+
+// Moves the rows of all scanners together, over the room that empty lines left unused.
+template <class T>
+void close_up(T* values, const std::vector<Scanner>& scanners) {
+  std::size_t end = 0;
+  for (const Scanner& scanner : scanners) {
+    const Range rows = scanner.rows();
+    if (rows.begin != end) std::copy(values + rows.begin, values + rows.end, values + end);
+    end += rows.size();
+  }
+}
+
+Tally join_column(const ScanRequest& request, std::vector<Scanner>& scanners, std::size_t c, Table& table) {
+  Tally tally;
+  LevelMerger merger;
+  const Span room = table.block.column(c);
+  for (Scanner& scanner : scanners) {
+    const Findings findings = std::move(scanner.findings(c));
+    tally.merge(findings.tally);
+    if (request.columns[c].reading.kind != CellKind::text) continue;
+    Vector codes(findings.levels.size());
+    for (std::size_t level = 0; level < codes.size(); ++level) {
+      const std::string_view text = findings.levels[level];
+      codes[level] = is_gap(text, request.missing) ? not_a_number : merger.index_of(text);
+    }
+    recode(room.subspan(scanner.rows().begin, scanner.rows().size()), codes);
+  }
+  close_up(room.data(), scanners);
+  table.columns[c].values = room.first(table.rows);
+  table.columns[c].levels = std::move(merger.levels);
+  return tally;
+}
+
+void agree_on_levels(Column& column, const Ranks& ranks) {
+  LevelMerger merger;
+  for (const std::string& level : gather_items(ranks, column.levels)) merger.index_of(level);
+  Vector codes;
+  for (const std::string& level : column.levels) codes.push_back(merger.index_of(level));
+  recode(column.values, codes);
+  column.levels = std::move(merger.levels);
+}
+
+}  // namespace
+
+std::vector<Tally> scan(const ScanRequest& request, Table& table) {
+  const std::vector<std::span<const Chunk>> runs = share_out(request.chunks);
+  std::vector<std::size_t> first_rows{0};
+  for (const std::span<const Chunk> run : runs) {
+    // A row takes a byte for each cell, so blank lines cannot claim much room.
+    std::size_t room = 0;
+    for (const Chunk& chunk : run) {
+      room += std::min(chunk.lines, 2 + chunk.bytes.size() / std::max<std::size_t>(request.layout.fewest_cells, 1));
+    }
+    first_rows.push_back(first_rows.back() + room);
+  }
+  table.block = {};
+  table.block = ColumnBlock(first_rows.back(), request.columns.size());
+  table.lines.resize(first_rows.back());
+  table.columns.resize(request.columns.size());
+
+  std::vector<Scanner> scanners;
+  scanners.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) scanners.emplace_back(request, table, first_rows[i]);
+  parallel_for_in_file_order(runs.size(), [&](std::size_t i) { scanners[i].read(runs[i]); });
+
+  table.rows = 0;
+  for (const Scanner& scanner : scanners) table.rows += scanner.rows().size();
+  close_up(table.lines.data(), scanners);
+  table.lines.resize(table.rows);
+  std::vector<Tally> tallies(request.columns.size());
+  const ThreadLimit limit(runs.size() > 1 ? 0 : 1);
+  parallel_for(tallies.size(), [&](std::size_t c) { tallies[c] = join_column(request, scanners, c, table); });
+
+  merge_over_ranks(tallies, request.ranks);
+  for (std::size_t c = 0; c < tallies.size() && request.ranks.count() > 1; ++c) {
+    if (request.columns[c].reading.kind == CellKind::text) agree_on_levels(table.columns[c], request.ranks);
+  }
+  return tallies;
+}
+
+}  // namespace thalweg::tables

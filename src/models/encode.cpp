@@ -1,0 +1,239 @@
+#include "models/encode.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "models/levels.hpp"
+
+namespace thalweg {
+namespace {
+
+using Rows = std::span<const std::size_t>;
+
+// The codes of a column's levels, once it is sure that the rows hold no unknown one.
+Vector checked_codes(const Table& table, const Column& column, std::span<const std::string> known, Rows rows,
+                     std::string_view noun) {
+  Vector codes = level_codes(column, known);
+  if (std::ranges::none_of(codes, [](double code) { return std::isnan(code); })) return codes;
+  for (const std::size_t row : rows) {
+    const auto level = static_cast<std::size_t>(column.values[row]);
+    if (!std::isnan(codes[level])) continue;
+    const std::string& text = column.levels[level];
+    std::string help = suggestion(text, known);
+    if (help.empty()) help = fmt::format(" It saw {}.", listed(known));
+    throw Error(fmt::format("Column {0} has the {1} {2}, which training never saw.{3} To treat such rows as gaps, give --missing {2}.",
+                            cited(column.name), noun, cited(text), escaped(help)),
+                table.place(row, column));
+  }
+  return codes;
+}
+
+/// A feature's column in the table, and where it goes in the matrix.
+struct Route {
+  const Column* column = nullptr;
+  std::size_t first = 0;
+  Vector codes;
+
+  bool is_text() const { return column->kind == ColumnKind::text; }
+  std::size_t level(std::size_t row) const {
+    return static_cast<std::size_t>(codes[static_cast<std::size_t>(column->values[row])]);
+  }
+};
+
+std::vector<Route> routes_of(const Table& table, const Coding& coding, Rows rows) {
+  std::vector<Route> routes;
+  std::size_t first = 0;
+  for (const Column* column : feature_columns(table, coding)) {
+    const Feature& feature = coding.features[routes.size()];
+    Route& route = routes.emplace_back(Route{column, first});
+    if (route.is_text()) route.codes = checked_codes(table, *column, feature.levels, rows, "level");
+    first += feature.width();
+  }
+  return routes;
+}
+
+void for_each_range(std::size_t size, std::size_t cost_of_each, FunctionRef<void(Range)> body) {
+  const std::size_t parts = part_count(size * cost_of_each);
+  parallel_for(parts, [&](std::size_t part) { body(part_of(size, parts, part)); });
+}
+
+bool can_stay_in_place(const std::vector<Route>& routes) {
+  return !routes.empty() && std::ranges::none_of(routes, &Route::is_text) && std::ranges::is_sorted(routes, {}, &Route::column);
+}
+
+// Closes the rows up within each column, and then the columns within the block.
+void compact_in_place(Table& table, const std::vector<Route>& routes, Rows rows, DesignRows& out) {
+  if (rows.size() < table.rows) {
+    for_each_range(routes.size(), rows.size(), [&](Range range) {
+      for (std::size_t j = range.begin; j < range.end; ++j) {
+        const Span values = routes[j].column->values;
+        for (std::size_t i = 0; i < rows.size(); ++i) values[i] = values[rows[i]];
+      }
+    });
+  }
+  const std::size_t first = routes.front().column - table.columns.data();
+  for_each_range(rows.size(), routes.size(), [&](Range range) {
+    for (std::size_t j = 0; j < routes.size(); ++j) {
+      const double* from = routes[j].column->values.data();
+      double* to = table.block.column(first + j).data();
+      if (from != to) std::copy(from + range.begin, from + range.end, to + range.begin);
+    }
+  });
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    if (c < first || c >= first + routes.size()) table.block.release(table.block.column(c));
+  }
+  out.block = std::move(table.block);
+  out.dense = out.block.view(rows.size(), first + routes.size()).middle_columns(first, routes.size());
+}
+
+void make_dense_room(const Table& table, std::size_t rows, std::size_t width, DesignRows& out) {
+  constexpr std::size_t most_added_cells = std::size_t{1} << 30;
+  if (rows * width > rows * table.columns.size() + most_added_cells) {
+    throw Error(fmt::format("This model needs dense rows, and {} by {} would take over 8 GB more than the table. "
+                            "Use fewer levels or features.", counted(rows, "row"), counted(width, "column")),
+                {.file = table.file});
+  }
+  out.block = ColumnBlock(rows, width);
+  out.dense = out.block.view(rows, width);
+}
+
+void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, TableFate fate, DesignRows& out) {
+  for_each_range(routes.size(), rows.size(), [&](Range range) {
+    for (const Route& route : std::span(routes).subspan(range.begin, range.size())) {
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (!route.is_text()) {
+          out.block.column(route.first)[i] = route.column->values[rows[i]];
+        } else if (const std::size_t level = route.level(rows[i]); level > 0) {
+          out.block.column(route.first + level - 1)[i] = 1;
+        }
+      }
+      if (fate == TableFate::used_up) table.block.release(route.column->values);
+    }
+  });
+}
+
+// A column of numbers keeps its zeros, so that a solver can centre it.
+SparseMatrix sparse_of(const std::vector<Route>& routes, Rows rows, std::size_t width) {
+  SparseMatrix matrix{.rows = rows.size(), .columns = width};
+  matrix.starts.resize(rows.size() + 1);
+  for (const Route& route : routes) {
+    for (std::size_t i = 0; i < rows.size(); ++i) matrix.starts[i + 1] += !route.is_text() || route.level(rows[i]) > 0;
+  }
+  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
+  matrix.indices.resize(matrix.starts.back());
+  matrix.values.resize(matrix.starts.back());
+  for_each_range(rows.size(), routes.size(), [&](Range range) {
+    std::size_t entry = matrix.starts[range.begin];
+    for (const std::size_t row : rows.subspan(range.begin, range.size())) {
+      for (const Route& route : routes) {
+        const std::size_t level = route.is_text() ? route.level(row) : 1;
+        if (level == 0) continue;
+        matrix.indices[entry] = static_cast<std::int32_t>(route.first + level - 1);
+        matrix.values[entry++] = route.is_text() ? 1 : route.column->values[row];
+      }
+    }
+  });
+  return matrix;
+}
+
+// An index that the coding lacks is passed over: training saw only zeros there.
+SparseMatrix libsvm_rows(Table& table, const Coding& coding, Rows rows, TableFate fate) {
+  const std::vector<std::int32_t>& known = coding.sparse_indices;
+  const bool whole = rows.size() == table.rows && known == table.sparse_indices;
+  if (whole && fate == TableFate::used_up) return std::move(*table.sparse);
+  std::vector<std::int32_t> places;
+  for (const std::int32_t index : table.sparse_indices) {
+    const auto place = std::ranges::lower_bound(known, index);
+    places.push_back(place != known.end() && *place == index ? static_cast<std::int32_t>(place - known.begin()) : -1);
+  }
+  const SparseMatrix& from = *table.sparse;
+  SparseMatrix matrix{.rows = rows.size(), .columns = known.size()};
+  for (const std::size_t row : rows) {
+    for (std::int64_t entry = from.starts[row]; entry < from.starts[row + 1]; ++entry) {
+      if (places[from.indices[entry]] < 0) continue;
+      matrix.indices.push_back(places[from.indices[entry]]);
+      matrix.values.push_back(from.values[entry]);
+    }
+    matrix.starts.push_back(std::ssize(matrix.indices));
+  }
+  return matrix;
+}
+
+void spread(const SparseMatrix& matrix, ColumnBlock& block) {
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    for (std::int64_t entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
+      block.column(matrix.indices[entry])[row] = matrix.values[entry];
+    }
+  }
+}
+
+}  // namespace
+
+ColumnChoice columns_for(const Coding& coding) {
+  ColumnChoice choice;
+  for (const Feature& feature : coding.features) {
+    choice.only.push_back(feature.name);
+    (feature.kind == ColumnKind::text ? choice.as_text : choice.as_numbers).push_back(feature.name);
+  }
+  return choice;
+}
+
+std::vector<const Column*> feature_columns(const Table& table, const Coding& coding) {
+  if (table.sparse.has_value() == coding.sparse_indices.empty()) {
+    throw Error(table.sparse ? "The model was fitted to a table with columns, but this is a LIBSVM file."
+                             : "The model was fitted to a LIBSVM file, but this is not one.",
+                {.file = table.file});
+  }
+  std::vector<const Column*> columns;
+  for (const Feature& feature : coding.features) {
+    const Column& column = table.column(feature.name);
+    // A spreadsheet's serial numbers count days from 1900, and would pass for dates in the far future.
+    if (column.kind != feature.kind && column.gaps < table.total_rows) {
+      throw Error(fmt::format("Column {} held {} in training, but here it does not.", cited(column.name),
+                              feature.kind == ColumnKind::date ? "dates" : "numbers"),
+                  {.file = table.file, .column = column.position});
+    }
+    columns.push_back(&column);
+  }
+  return columns;
+}
+
+Vector encode_levels(const Table& table, const Column& column, std::span<const std::string> known, Rows rows,
+                     std::string_view noun) {
+  const Route route{.column = &column, .codes = checked_codes(table, column, known, rows, noun)};
+  Vector places(rows.size());
+  std::ranges::transform(rows, places.begin(), [&](std::size_t row) { return static_cast<double>(route.level(row)); });
+  return places;
+}
+
+bool better_sparse(const Coding& coding, std::size_t rows) {
+  constexpr std::size_t small_matrix = 1'000'000;
+  if (!coding.sparse_indices.empty()) return true;
+  return coding.width() > 4 * coding.features.size() && rows * coding.width() > small_matrix;
+}
+
+DesignRows encode_features(Table& table, const Coding& coding, Rows rows, bool sparse, TableFate fate) {
+  DesignRows out;
+  out.lines.resize(rows.size());
+  std::ranges::transform(rows, out.lines.begin(), [&](std::size_t row) { return table.lines[row]; });
+  const std::vector<Route> routes = routes_of(table, coding, rows);
+  if (sparse) {
+    out.sparse = table.sparse ? libsvm_rows(table, coding, rows, fate) : sparse_of(routes, rows, coding.width());
+  } else if (fate == TableFate::used_up && can_stay_in_place(routes)) {
+    compact_in_place(table, routes, rows, out);
+  } else {
+    make_dense_room(table, rows.size(), coding.width(), out);
+    if (table.sparse) spread(libsvm_rows(table, coding, rows, fate), out.block);
+    fill_dense(table, routes, rows, fate, out);
+  }
+  return out;
+}
+
+}  // namespace thalweg

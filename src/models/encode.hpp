@@ -1,0 +1,33 @@
+#pragma once
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <thalweg/models/design.hpp>
+
+// From the rows of a table to the numbers that a coding asks for.
+namespace thalweg {
+
+/// What to read of a table that is to follow a coding.
+ColumnChoice columns_for(const Coding& coding);
+
+/// The table's column for each feature. Throws an Error if one is missing or unfit.
+std::vector<const Column*> feature_columns(const Table& table, const Coding& coding);
+
+/// The place among `known` of each row's level. Throws an Error that names one that is not there.
+Vector encode_levels(const Table& table, const Column& column, std::span<const std::string> known,
+                     std::span<const std::size_t> rows, std::string_view noun);
+
+/// Whether levels would leave most of a large dense matrix zero.
+bool better_sparse(const Coding& coding, std::size_t rows);
+
+enum class TableFate { kept, used_up };
+
+/// Fills all but the target and the weights, for rising rows that have no gaps. A table that is used up
+/// gives its memory to the result.
+DesignRows encode_features(Table& table, const Coding& coding, std::span<const std::size_t> rows, bool sparse,
+                           TableFate fate);
+
+}  // namespace thalweg

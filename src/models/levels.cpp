@@ -1,0 +1,89 @@
+#include "models/levels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include <thalweg/io/number.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "io/packet.hpp"
+#include "io/table/cell.hpp"
+
+namespace thalweg {
+namespace {
+
+std::optional<double> value_of(const std::string& level) {
+  if (const std::optional<double> plain = parse_number(level)) return plain;
+  const tables::Cell cell = tables::classify(level, {});
+  const bool decimal_comma = cell.kind == tables::CellKind::number && cell.unit == 0 && std::isnan(cell.values[0]);
+  return decimal_comma ? std::optional(cell.values[1]) : std::nullopt;
+}
+
+// 1.0 and +1 are the level 1. Digits alone stay as they are: a code may start with 0, or be very long.
+std::string plain_spelling(const std::string& level) {
+  const std::optional<double> value = value_of(level);
+  return value && level.find_first_not_of("0123456789") != std::string::npos ? number_text(*value) : level;
+}
+
+std::string truth_in_lower_case(const std::string& level) {
+  const std::string lower = level.size() == 4 || level.size() == 5 ? folded(level) : "";
+  return lower == "true" || lower == "false" ? lower : level;
+}
+
+}  // namespace
+
+std::vector<std::string> sorted_levels(const Column& column, std::span<const std::size_t> rows, const Ranks& ranks) {
+  Vector counts(column.levels.size());
+  for (const std::size_t row : rows) ++counts[static_cast<std::size_t>(column.values[row])];
+  ranks.sum(counts);
+  std::vector<std::pair<double, std::string>> keyed;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    if (counts[level] > 0) keyed.emplace_back(0, column.levels[level]);
+  }
+  if (std::ranges::all_of(keyed, [](const auto& level) { return value_of(level.second).has_value(); })) {
+    for (auto& level : keyed) level = {*value_of(level.second), plain_spelling(level.second)};
+  }
+  std::sort(keyed.begin(), keyed.end());
+  std::vector<std::string> levels;
+  for (auto& level : keyed) {
+    if (levels.empty() || levels.back() != level.second) levels.push_back(std::move(level.second));
+  }
+  return levels;
+}
+
+Vector level_codes(const Column& column, std::span<const std::string> known) {
+  std::unordered_map<std::string, double> places;
+  for (std::size_t i = 0; i < known.size(); ++i) places.emplace(truth_in_lower_case(known[i]), i);
+  Vector codes;
+  for (const std::string& level : column.levels) {
+    auto found = places.find(truth_in_lower_case(level));
+    if (found == places.end()) found = places.find(plain_spelling(level));
+    codes.push_back(found == places.end() ? not_a_number : found->second);
+  }
+  return codes;
+}
+
+Vector distinct_values(const Column& column, std::span<const std::size_t> rows, std::size_t most, const Ranks& ranks) {
+  const auto insert = [](Vector& rising, double value) {
+    const auto place = std::ranges::lower_bound(rising, value);
+    if (place == rising.end() || *place != value) rising.insert(place, value);
+  };
+  Vector own;
+  for (std::size_t i = 0; i < rows.size() && own.size() <= most; ++i) insert(own, column.values[rows[i]]);
+  Vector all;
+  for (const double value : gather_items(ranks, own)) insert(all, value);
+  return all;
+}
+
+void turn_into_levels(Column& column, const Vector& rising_values) {
+  for (double& value : column.values) {
+    const auto place = std::ranges::lower_bound(rising_values, value);
+    const bool known = place != rising_values.end() && *place == value;
+    value = known ? static_cast<double>(place - rising_values.begin()) : not_a_number;
+  }
+  for (const double value : rising_values) column.levels.push_back(number_text(value));
+  column.kind = ColumnKind::text;
+}
+
+}  // namespace thalweg

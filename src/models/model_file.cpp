@@ -1,0 +1,117 @@
+#include "models/model_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include <thalweg/io/input_file.hpp>
+#include <thalweg/io/unicode.hpp>
+
+namespace thalweg {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view format_name = "thalweg-model";
+constexpr int format_version = 1;
+constexpr std::size_t most_bytes = std::size_t{1} << 30;
+constexpr std::array<std::string_view, 3> column_kinds = {"number", "date", "text"};
+
+struct Kind {
+  std::string_view name;
+  std::unique_ptr<Model> (*load)(Coding, const json&);
+};
+
+constexpr std::array kinds = {
+    Kind{"glm", load_linear_model},
+};
+
+json json_of(const Coding& coding) {
+  json features = json::array();
+  for (const Feature& feature : coding.features) {
+    json& entry = features.emplace_back();
+    entry["name"] = feature.name;
+    entry["kind"] = column_kinds[static_cast<std::size_t>(feature.kind)];
+    if (feature.kind == ColumnKind::text) entry["levels"] = feature.levels;
+  }
+  json all;
+  all["features"] = std::move(features);
+  all["sparse_indices"] = coding.sparse_indices;
+  all["target"] = coding.target;
+  all["classes"] = coding.classes;
+  return all;
+}
+
+Feature feature_of(const json& entry) {
+  Feature feature{.name = entry.at("name").get<std::string>()};
+  const auto kind = std::ranges::find(column_kinds, entry.at("kind").get<std::string>());
+  if (kind == column_kinds.end()) throw Error(fmt::format("The feature {} is of an unknown kind.", cited(feature.name)));
+  feature.kind = static_cast<ColumnKind>(kind - column_kinds.begin());
+  if (feature.kind != ColumnKind::text) return feature;
+  entry.at("levels").get_to(feature.levels);
+  if (feature.levels.empty()) throw Error(fmt::format("The feature {} has no levels.", cited(feature.name)));
+  return feature;
+}
+
+Coding coding_of(const json& all) {
+  Coding coding;
+  for (const json& entry : all.at("features")) coding.features.push_back(feature_of(entry));
+  all.at("sparse_indices").get_to(coding.sparse_indices);
+  all.at("target").get_to(coding.target);
+  all.at("classes").get_to(coding.classes);
+  const bool rising = std::ranges::adjacent_find(coding.sparse_indices, std::greater_equal()) == coding.sparse_indices.end();
+  if (!rising || coding.classes.size() == 1 || (!coding.features.empty() && !coding.sparse_indices.empty())) {
+    throw Error("Its columns and classes do not fit together.");
+  }
+  return coding;
+}
+
+std::unique_ptr<Model> model_of(const json& file) {
+  if (const int version = file.at("version").get<int>(); version > format_version) {
+    throw Error(fmt::format("It has version {} of the format, and this release reads up to version {}. Use a newer Thalweg.",
+                            version, format_version));
+  }
+  const auto name = file.at("kind").get<std::string>();
+  const auto kind = std::ranges::find(kinds, name, &Kind::name);
+  if (kind == kinds.end()) throw Error(fmt::format("This release knows no model of the kind {}.", cited(name)));
+  return kind->load(coding_of(file.at("coding")), file.at("model"));
+}
+
+// Without the library's own code, "[json.exception.parse_error.101] ".
+std::string reason_of(const json::exception& error) {
+  const std::string_view text = error.what();
+  return escaped(text.substr(text.find(' ') + 1, 200));
+}
+
+}  // namespace
+
+std::string model_file_text(std::string_view kind, const Coding& coding, json contents) {
+  json file;
+  file["format"] = format_name;
+  file["version"] = format_version;
+  file["kind"] = kind;
+  file["coding"] = json_of(coding);
+  file["model"] = std::move(contents);
+  return file.dump(1) + '\n';
+}
+
+std::unique_ptr<Model> load_model(const std::string& path) {
+  const std::string text = read_file(path, most_bytes);
+  const auto refusal = [&](const std::string& reason) {
+    return Error("Cannot use this as a model. " + reason, {.file = path == "-" ? "standard input" : path});
+  };
+  try {
+    const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+    const json file = start != std::string::npos && text[start] == '{' ? json::parse(text) : json();
+    if (!file.contains("format") || file["format"] != json(format_name)) throw Error("It was not written by --save.");
+    return model_of(file);
+  } catch (const json::exception& error) {
+    throw refusal(fmt::format("The file is damaged: {}.", reason_of(error)));
+  } catch (const Error& error) {
+    throw refusal(error.cause());
+  }
+}
+
+}  // namespace thalweg

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cmath>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/io/csv_writer.hpp>
+#include <thalweg/models/saved_model.hpp>
+
+#include "models/encode.hpp"
+
+namespace thalweg {
+namespace {
+
+Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts) {
+  const Coding& coding = model.coding();
+  const std::vector<std::size_t> rows = gapless_rows(table, feature_columns(table, coding));
+  const bool sparse = model.takes_sparse() && better_sparse(coding, rows.size());
+  const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
+  Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), 1));
+  if (!rows.empty()) model.predict(inputs, answers);
+  counts.rows += table.rows;
+  counts.rows_with_gaps += table.rows - rows.size();
+  if (rows.size() == table.rows) return answers;
+
+  Matrix spaced(table.rows, answers.columns());
+  std::ranges::fill(spaced.values(), not_a_number);
+  for (std::size_t i = 0; i < rows.size(); ++i) std::ranges::copy(answers.row(i), spaced.row(rows[i]).begin());
+  return spaced;
+}
+
+std::string csv_header(const std::vector<std::string>& classes) {
+  CsvWriter csv;
+  for (const std::string& name : prediction_columns(classes)) csv.label(name);
+  csv.end_row();
+  return csv.take();
+}
+
+std::string csv_rows(const Matrix& answers, Range rows, const std::vector<std::string>& classes) {
+  CsvWriter csv;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const ConstSpan values = answers.row(row);
+    if (!classes.empty()) csv.label(std::isnan(values[0]) ? std::string_view() : classes[likeliest(values)]);
+    for (const double value : values.subspan(classes.size() == 2 ? 1 : 0)) csv.number(value);
+    csv.end_row();
+  }
+  return csv.take();
+}
+
+}  // namespace
+
+std::size_t likeliest(ConstSpan probabilities) {
+  return std::ranges::max_element(probabilities) - probabilities.begin();
+}
+
+std::vector<std::string> prediction_columns(const std::vector<std::string>& classes) {
+  if (classes.size() == 2) return {"prediction", "probability"};
+  std::vector<std::string> names{"prediction"};
+  for (const std::string& name : classes) names.push_back("probability=" + name);
+  return names;
+}
+
+PredictionCounts predict_in_batches(const Model& model, const std::string& path, const TableOptions& options,
+                                    FunctionRef<void(const Matrix&)> take) {
+  TableStream stream(path, options, columns_for(model.coding()));
+  PredictionCounts counts;
+  while (std::optional<Table> table = stream.next()) {
+    counts.notes.insert(counts.notes.end(), table->notes.begin(), table->notes.end());
+    take(predict_batch(model, *table, counts));
+  }
+  return counts;
+}
+
+PredictionCounts predict_table(const Model& model, const std::string& path, const TableOptions& options,
+                               OutputFile& out) {
+  constexpr std::size_t cost_of_a_number = 200;
+  const std::vector<std::string>& classes = model.coding().classes;
+  bool started = false;
+  return predict_in_batches(model, path, options, [&](const Matrix& answers) {
+    if (!started) out.write(csv_header(classes));
+    started = true;
+    std::vector<std::string> texts(part_count(answers.values().size() * cost_of_a_number));
+    parallel_for(texts.size(), [&](std::size_t part) {
+      texts[part] = csv_rows(answers, part_of(answers.rows(), texts.size(), part), classes);
+    });
+    for (const std::string& text : texts) out.write(text);
+  });
+}
+
+}  // namespace thalweg
