@@ -9,6 +9,10 @@ Command minimize_command();
 
 Command analyze_command();
 
+Command fit_command();
+
+Command predict_command();
+
 inline std::vector<Command> all_commands() {
   return {
       // minimize_command(),

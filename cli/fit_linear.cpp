@@ -62,11 +62,17 @@ Json json_of(const TableProblem& problem, const TableFit& fit) {
   if (fit.exact) report.set("exact_columns", names_of(options, fit.exact_columns, std::identity()));
   if (fit.separation) {
     Json rows = Json::named({}, {});
-    for (const Separation::Column& one : fit.separation->columns) rows.set(options.column_names[one.column], one.rows);
-    report.set("separation", Json().set("rows", fit.separation->rows).set("columns", rows).set("suggested_l2", fit.separation->suggested_l2));
+    for (const Separation::Column& one : fit.separation->columns)
+      rows.set(options.column_names[one.column], one.rows);
+    report.set("separation", Json()
+                                 .set("rows", fit.separation->rows)
+                                 .set("columns", rows)
+                                 .set("suggested_l2", fit.separation->suggested_l2));
   }
   if (fit.closed_form) {
-    report.set("closed_form", Json().set("parameters", by_name(options, fit.closed_form->parameters)).set("difference", fit.closed_form->difference));
+    report.set("closed_form", Json()
+                                  .set("parameters", by_name(options, fit.closed_form->parameters))
+                                  .set("difference", fit.closed_form->difference));
   }
   TableUse use = problem.design.use;
   if (!fit.inference.note.empty()) use.notes.push_back(fit.inference.note);
@@ -94,7 +100,9 @@ std::string coefficient_table(const TableProblem& problem, const TableFit& fit) 
     rows[0].emplace_back(heading);
     for (std::size_t r = 0; r < shown.size(); ++r) {
       const double value = values[shown[r]];
-      rows[r + 1].push_back(std::isnan(value) ? "" : value < floor ? fmt::format("<{}", rounded(floor)) : rounded(value, digits));
+      rows[r + 1].push_back(std::isnan(value) ? ""
+                            : value < floor   ? fmt::format("<{}", rounded(floor))
+                                              : rounded(value, digits));
     }
   };
   add_column("coefficient", fit.parameters, 6);
@@ -120,10 +128,13 @@ std::string baselines(const Coding& coding) {
 
 std::string text_of(const GlmMetrics& metrics, std::string_view heading) {
   std::vector<std::string> figures;
-  if (metrics.r2) figures.push_back(fmt::format("R² {}, root mean squared error {}", rounded(*metrics.r2, 5), rounded(std::sqrt(metrics.loss), 5)));
+  if (metrics.r2)
+    figures.push_back(fmt::format("R² {}, root mean squared error {}", rounded(*metrics.r2, 5),
+                                  rounded(std::sqrt(metrics.loss), 5)));
   if (metrics.accuracy) figures.push_back(fmt::format("accuracy {:.2f}%", 100 * *metrics.accuracy));
   if (metrics.deviance) figures.push_back(fmt::format("deviance {}", rounded(*metrics.deviance, 7)));
-  if (metrics.null_deviance) figures.back() += fmt::format(" ({} with no features)", rounded(*metrics.null_deviance, 7));
+  if (metrics.null_deviance)
+    figures.back() += fmt::format(" ({} with no features)", rounded(*metrics.null_deviance, 7));
   return figures.empty() ? "" : fmt::format("{}: {}.\n", heading, listed(figures));
 }
 
@@ -134,7 +145,8 @@ std::string text_of(const TableProblem& problem, const TableFit& fit) {
   text += text_of(fit.metrics, fit.validation_metrics ? "Training" : "Fit");
   if (fit.validation_metrics) text += text_of(*fit.validation_metrics, "Validation");
   if (fit.closed_form) {
-    text += fmt::format("The largest relative difference from the closed form is {}.\n", rounded(fit.closed_form->difference, 2));
+    text += fmt::format("The largest relative difference from the closed form is {}.\n",
+                        rounded(fit.closed_form->difference, 2));
   }
   return fmt::format("{}\n{}", text, summary_of(fit));
 }
@@ -142,9 +154,10 @@ std::string text_of(const TableProblem& problem, const TableFit& fit) {
 plot::Figure figure_of(const TableProblem& problem, const TableFit& fit) {
   const plot::LabelledRun run{"", &fit};
   const std::string title = fmt::format("Fit of {}", problem.design.coding.target);
-  const bool mappable = problem.names.size() <= 2 && problem.options.l1 == 0 && problem.options.descent.ranks->count() == 1;
+  const bool mappable = problem.names.size() <= 2 && problem.options.l1 == 0;
   if (!mappable) return {.title = title, .panels = {plot::loss_panel({&run, 1})}};
-  return plot::descent_figure(title, glm_objective(problem.observations(), problem.options), {&run, 1}, {.names = problem.names});
+  return plot::descent_figure(title, glm_objective(problem.observations(), problem.options), {&run, 1},
+                              {.names = problem.names});
 }
 
 TableFit watched_fit(TableProblem& problem, bool check) {
@@ -163,12 +176,14 @@ int fit_linear(const Arguments& arguments) {
   TableProblem problem = read_problem(*arguments.text("TABLE"), options);
   TableFit fit = watched_fit(problem, arguments.has("--check"));
   if (fit.separation) {
-    fit.message += fmt::format(" This command fits: {} --l2 {}", fit_command_line(arguments, "--l2"), fit.separation->suggested_l2);
+    fit.message += fmt::format(" This command fits: {} --l2 {}", fit_command_line(arguments, "--l2"),
+                               fit.separation->suggested_l2);
   }
 
   Json report = arguments.has("--json") ? json_of(problem, fit) : Json();
   const std::string saved = save.write(
-      fit, [&] { return linear_model(problem.design.coding, problem.options.form, fit.parameters)->saved(); }, report);
+      fit, [&] { return linear_model(problem.design.coding, problem.options.form, fit.parameters)->saved(); },
+      report);
   files.write_path(fit, problem.names, report);
   files.write_plot([&] { return figure_of(problem, fit); });
   arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(problem, fit) + saved);

@@ -18,30 +18,36 @@ Observations observations_of(const DesignRows& rows) { return {view_of(rows), ro
 void check_counts(const DesignRows& rows, const std::string& target, const std::string& file) {
   const auto negative = std::ranges::find_if(rows.target, [](double count) { return count < 0; });
   if (negative == rows.target.end()) return;
-  throw Error(fmt::format("A Poisson model is of counts, but the target {} is {} here.", cited(target), rounded(*negative, 6)),
+  throw Error(fmt::format("A Poisson model is of counts, but the target {} is {} here.", cited(target),
+                          rounded(*negative, 6)),
               {.file = file, .line = rows.lines[negative - rows.target.begin()]});
 }
 
 void check_target(const TableDesign& design, Family family, const DesignOptions& options) {
   const Coding& coding = design.coding;
   if (family != Family::logistic && coding.classes.size() > (family == Family::linear ? 2 : 0)) {
-    throw Error(fmt::format("A {} model cannot fit the {} of {}. Give --model logistic, or leave the target out of --categorical.",
-                            name_of(family), counted(coding.classes.size(), "class", "classes"), cited(coding.target)));
+    throw Error(fmt::format(
+        "A {} model cannot fit the {} of {}. Give --model logistic, or leave the target out of "
+        "--categorical.",
+        name_of(family), counted(coding.classes.size(), "class", "classes"), cited(coding.target)));
   }
   if (family != Family::poisson) return;
   check_counts(design.training, coding.target, design.file);
   if (design.validation) {
-    check_counts(*design.validation, coding.target, options.validation_table.empty() ? design.file : options.validation_table);
+    check_counts(*design.validation, coding.target,
+                 options.validation_table.empty() ? design.file : options.validation_table);
   }
 }
 
 std::string describe(const Coding& coding, Family family, bool chosen_by_user) {
   constexpr std::array<std::string_view, 3> titles = {"Linear", "Logistic", "Poisson"};
   const std::vector<std::string>& classes = coding.classes;
-  std::string text = fmt::format("{} model of {}", titles[static_cast<std::size_t>(family)], cited(coding.target));
+  std::string text =
+      fmt::format("{} model of {}", titles[static_cast<std::size_t>(family)], cited(coding.target));
   if (classes.size() == 2) text += fmt::format(" being {} and not {}", cited(classes[1]), cited(classes[0]));
   if (classes.size() > 2) text += fmt::format(", with {} classes", classes.size());
-  if (!chosen_by_user) text += classes.empty() ? " (chosen as the target is a quantity)" : " (chosen as the target is classes)";
+  if (!chosen_by_user)
+    text += classes.empty() ? " (chosen as the target is a quantity)" : " (chosen as the target is classes)";
   return text + ".";
 }
 
@@ -52,8 +58,8 @@ Vector start_of(const TableFitOptions& options, const std::vector<std::string>& 
     const std::string& name = options.start_names[i];
     const std::optional<std::size_t> place = tables::find_name(names, name);
     if (!place) {
-      throw Error(fmt::format("--start names {}, which is not a parameter.{} The parameters are {}.", cited(name),
-                              suggestion(name, names), listed(names)));
+      throw Error(fmt::format("--start names {}, which is not a parameter.{} The parameters are {}.",
+                              cited(name), suggestion(name, names), listed(names)));
     }
     start[*place] = options.start_values.at(i);
   }
@@ -66,10 +72,13 @@ Family family_named(std::string_view name) {
   for (const Family family : {Family::linear, Family::logistic, Family::poisson}) {
     if (name_of(family) == folded(name)) return family;
   }
-  throw Error(fmt::format("There is no model {}. The models are linear, logistic, poisson and network.", cited(name)));
+  throw Error(fmt::format("There is no model {}. The models are linear, logistic, poisson and network.",
+                          cited(name)));
 }
 
-DesignView view_of(const DesignRows& rows) { return rows.sparse ? DesignView(rows.sparse->view()) : DesignView(rows.dense); }
+DesignView view_of(const DesignRows& rows) {
+  return rows.sparse ? DesignView(rows.sparse->view()) : DesignView(rows.dense);
+}
 
 Observations TableProblem::observations() const { return observations_of(design.training); }
 
@@ -79,9 +88,10 @@ TableProblem read_problem(const std::string& path, const TableFitOptions& option
   const ThreadLimit threads(descent.threads);
   DesignOptions design_options = options.design;
   if (options.family) {
-    design_options.target_kind = options.family == Family::logistic ? TargetKind::classes : TargetKind::quantity;
+    design_options.target_kind =
+        options.family == Family::logistic ? TargetKind::classes : TargetKind::quantity;
   }
-  TableProblem problem{.design = read_design(path, design_options, *descent.ranks), .options = options.glm};
+  TableProblem problem{.design = read_design(path, design_options), .options = options.glm};
   const Coding& coding = problem.design.coding;
   GlmOptions& glm = problem.options;
   glm.form.family = options.family.value_or(coding.classes.empty() ? Family::linear : Family::logistic);
@@ -89,7 +99,8 @@ TableProblem read_problem(const std::string& path, const TableFitOptions& option
   glm.form.classes = std::max<std::size_t>(coding.classes.size(), 2);
   glm.class_names = coding.classes;
   glm.column_names = coding.names();
-  if (glm.form.intercept) std::ranges::replace(glm.column_names, std::string("intercept"), std::string("intercept (column)"));
+  if (glm.form.intercept)
+    std::ranges::replace(glm.column_names, std::string("intercept"), std::string("intercept (column)"));
   if (problem.design.validation) glm.validation = observations_of(*problem.design.validation);
   problem.names = coefficient_names(glm, coding.width());
   glm.start = start_of(options, problem.names);
