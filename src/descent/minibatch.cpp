@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include <thalweg/base/error.hpp>
@@ -14,7 +15,9 @@
 namespace thalweg {
 namespace {
 
-constexpr std::size_t step_budget = 2'000'000;
+// Whichever is longer.
+constexpr std::size_t budget_in_steps = 200'000;
+constexpr std::size_t budget_in_epochs = 200;
 
 void validate(const MinibatchPlan& plan, const Options& options, std::size_t rows) {
   if (plan.batch == 0) throw Error("The batch must have at least one row, not 0.");
@@ -32,8 +35,10 @@ bool grew(const MinibatchRun& run) {
 }
 
 void judge(MinibatchRun& run, Move last_move, bool own_rate) {
-  const std::string after = fmt::format("{} epoch{} ({})", rounded(run.epochs), run.epochs == 1 ? "" : "s",
-                                        counted(run.steps, "step"));
+  const std::string steps = counted(run.steps, "step");
+  const std::string after = run.epochs < 1 ? steps
+                                           : fmt::format("{} epoch{} ({})", rounded(run.epochs, 5),
+                                                         run.epochs == 1 ? "" : "s", steps);
   if (last_move == Move::overflowed || !std::isfinite(run.loss) ||
       (grew(run) && (!own_rate || run.loss > run.start_loss))) {
     const double last = run.checkpoints.back().loss;
@@ -52,7 +57,7 @@ void judge(MinibatchRun& run, Move last_move, bool own_rate) {
     run.outcome = Outcome::stopped;
     run.message = fmt::format("Stopped after {}, as the loss no longer fell.", after);
   } else if (run.stopped_by == StoppedBy::steps) {
-    run.message = fmt::format("Stopped after the {} that the run was given.", after);
+    run.message = fmt::format("Stopped after {}, as asked.", after);
   }
 }
 
@@ -67,7 +72,8 @@ MinibatchRun descend_by_batches(BatchLoss<T>& loss, std::span<const T> start, co
   // One batch says too little for a tolerance, so the stepper tests those.
   Options loop = options;
   loop.stop = {.steps = stepper.length(), .seconds = options.stop.seconds};
-  Descent descent(stepper, loop, step_budget, clock);
+  Descent descent(stepper, loop, std::max(budget_in_steps, budget_in_epochs * (loss.rows() / plan.batch)),
+                  clock);
   descent.run();
 
   MinibatchRun run{descent.finish()};

@@ -60,7 +60,7 @@ std::vector<Share> shares_by_layer(const Shape& shape, std::span<const float> di
   std::vector<Share> shares;
   for (std::size_t i = 0; i < shape.layers(); ++i) {
     const auto layer = shape.layer(direction, i);
-    shares.push_back({i + 1 < shape.layers() ? fmt::format("hidden layer {}", i + 1) : "output layer",
+    shares.push_back({i + 1 < shape.layers() ? fmt::format("hidden layer {}", i + 1) : "the output layer",
                       squared_norm({layer.data, layer.rows * layer.columns})});
   }
   std::ranges::sort(shares, std::greater(), &Share::share);

@@ -87,6 +87,8 @@ NetworkFit train_network(const NetworkData& data, const NetworkOptions& options)
   const MinibatchPlan plan = plan_for(network, training, options);
   NetworkLoss loss(network, training, validation, options.l2, plan.batch);
   MinibatchRun run = descend_by_batches<float>(loss, network.parameters, plan, options.descent, clock);
+  std::optional<Curvature> at_start;
+  if (options.descent.rate) at_start = measure_curvature(network, training, options.l2);
   network.parameters.assign(run.parameters.begin(), run.parameters.end());
   run.parameters.clear();
   static_cast<Run&>(fit) = run;
@@ -103,10 +105,10 @@ NetworkFit train_network(const NetworkData& data, const NetworkOptions& options)
     const std::vector<float> last(run.last_parameters.begin(), run.last_parameters.end());
     fit.dead_units = count_dead_units(network.shape, last, training);
     const double constant = loss.loss_of_a_constant(validation.size() > 0 ? validation : training);
-    give_verdict(
-        fit,
-        {measure_curvature(network, training, options.l2), run.highest_loss, constant * loss.loss_unit()},
-        options.descent);
+    give_verdict(fit,
+                 {measure_curvature(network, training, options.l2), at_start, run.highest_loss,
+                  constant * loss.loss_unit()},
+                 options.descent);
   }
   fit.seconds = clock.seconds();
   return fit;
