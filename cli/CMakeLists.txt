@@ -17,3 +17,10 @@ target_link_libraries(thalweg_commands
 add_executable(thalweg main.cpp)
 thalweg_settings(thalweg)
 target_link_libraries(thalweg PRIVATE thalweg_commands)
+
+if(TARGET thalweg::distributed)
+  add_executable(thalweg-mpi mpi/main.cpp)
+  thalweg_settings(thalweg-mpi)
+  target_link_libraries(thalweg-mpi PRIVATE thalweg_commands thalweg::distributed)
+  add_dependencies(thalweg thalweg-mpi)
+endif()

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <thalweg/base/ranks.hpp>
 #include <thalweg/base/vector.hpp>
 
 namespace thalweg::cli {
@@ -14,6 +15,11 @@ namespace thalweg::cli {
 class Arguments {
  public:
   void add(const std::string& name, std::string value) { values_[name].push_back(std::move(value)); }
+  void replace(const std::string& name, std::string value) { values_[name] = {std::move(value)}; }
+  void set_ranks(const Ranks& ranks) { ranks_ = &ranks; }
+
+  /// One process, unless `--mpi` was given.
+  const Ranks& ranks() const { return *ranks_; }
 
   bool has(std::string_view name) const { return values_.contains(name); }
   /// Each value of a repeated option.
@@ -31,6 +37,7 @@ class Arguments {
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
+  const Ranks* ranks_ = &one_process;
 };
 
 /// A finite number, or a formula of constants such as `pi/2`. The option is named in the Error.

@@ -74,7 +74,8 @@ Options options_from(const Arguments& arguments) {
                            arguments.number("--loss-tolerance"), arguments.number("--time")},
                   .record_path = arguments.has("--path") || arguments.has("--plot"),
                   .threads = arguments.count("--threads", 1).value_or(0),
-                  .seed = arguments.count("--seed").value_or(0)};
+                  .seed = arguments.count("--seed").value_or(0),
+                  .ranks = &arguments.ranks()};
   validate(options);
   return options;
 }

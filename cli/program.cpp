@@ -15,6 +15,7 @@
 #include "commands.hpp"
 #include "parse.hpp"
 #include "report.hpp"
+#include "several_machines.hpp"
 
 namespace thalweg::cli {
 namespace {
@@ -27,7 +28,7 @@ bool same_file(const std::string& first, const std::string& second) {
   return fs::absolute(first, failed).lexically_normal() == fs::absolute(second, failed).lexically_normal();
 }
 
-void refuse_overwriting(const Command& command, const Arguments& arguments) {
+std::vector<Option> files_given(const Command& command, const Arguments& arguments) {
   std::vector<Option> files = command.positionals;
   for (const OptionGroup& group : command.groups)
     files.insert(files.end(), group.options.begin(), group.options.end());
@@ -35,6 +36,10 @@ void refuse_overwriting(const Command& command, const Arguments& arguments) {
     const bool file = option.kind == Option::Kind::input_file || option.kind == Option::Kind::output_file;
     return !file || !arguments.has(option.name);
   });
+  return files;
+}
+
+void refuse_overwriting(const std::vector<Option>& files, const Arguments& arguments) {
   for (const Option& output : files) {
     for (const Option& other : files) {
       const std::string path = *arguments.text(output.name);
@@ -48,12 +53,16 @@ void refuse_overwriting(const Command& command, const Arguments& arguments) {
   }
 }
 
-int dispatch(const std::vector<std::string>& words) {
+int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
+  // Before the words are parsed, so that even bad usage is reported only once.
+  if (&ranks == &one_process && std::ranges::find(words, "--mpi") != words.end()) restart_with_mpi(words);
   const std::vector<Command> commands = all_commands();
-  const auto invocation = parse(commands, words);
+  auto invocation = parse(commands, words);
   int status = 0;
   if (invocation) {
-    refuse_overwriting(*invocation->command, invocation->arguments);
+    const std::vector<Option> files = files_given(*invocation->command, invocation->arguments);
+    refuse_overwriting(files, invocation->arguments);
+    share_among(ranks, files, invocation->arguments);
     const ThreadLimit threads(invocation->arguments.count("--threads", 1).value_or(0));
     status = invocation->command->run(invocation->arguments);
   }
@@ -65,10 +74,12 @@ int dispatch(const std::vector<std::string>& words) {
 
 }  // namespace
 
-int run_program(const std::vector<std::string>& words) {
+int run_program(const std::vector<std::string>& words, const Ranks& ranks) {
   const bool as_json = std::find(words.begin(), words.end(), "--json") != words.end();
   try {
-    return dispatch(words);
+    int status = 0;
+    ranks.together([&] { status = dispatch(words, ranks); });
+    return status;
   } catch (const Error& error) {
     return report_error(error, as_json);
   } catch (const std::bad_alloc&) {

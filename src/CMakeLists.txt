@@ -13,3 +13,11 @@ add_library(thalweg_all INTERFACE)
 add_library(thalweg::thalweg ALIAS thalweg_all)
 set_target_properties(thalweg_all PROPERTIES EXPORT_NAME thalweg)
 target_link_libraries(thalweg_all INTERFACE thalweg::jobs)
+
+# Optional: -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON leaves it out.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  thalweg_library(distributed distributed)
+  target_link_libraries(thalweg_distributed PUBLIC thalweg::core PRIVATE MPI::MPI_CXX)
+endif()

@@ -43,8 +43,8 @@ StoppedBy Descent::rule_that_holds() const {
   }
   if (stop.loss_tolerance && loss_change_ <= *stop.loss_tolerance) return StoppedBy::loss_change;
   if (stop.steps && run_.steps >= *stop.steps) return StoppedBy::steps;
-  if (stop.seconds && clock_.seconds() >= *stop.seconds) return StoppedBy::time;
-  if (options_.interrupted && options_.interrupted()) return StoppedBy::interrupt;
+  if (stop.seconds && options_.ranks->any(clock_.seconds() >= *stop.seconds)) return StoppedBy::time;
+  if (options_.interrupted && options_.ranks->any(options_.interrupted())) return StoppedBy::interrupt;
   return StoppedBy::automatic;
 }
 

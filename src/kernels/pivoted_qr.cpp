@@ -1,6 +1,7 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
 #include <thalweg/kernels/qr.hpp>
@@ -24,6 +25,7 @@ class Householder {
     std::copy_n(qr.colsPermutation().indices().data(), order_.size(), order_.begin());
   }
 
+  std::size_t rows() const { return columns_.columns(); }
   std::size_t pivots() const { return taus_.size(); }
   double pivot(std::size_t k) const { return std::abs(columns_(k, k)); }
   /// The column of M that stands at place k.
@@ -84,6 +86,12 @@ struct PivotedQr::Factors {
   std::size_t rank = 0;
   double tolerance = 0;
 
+  // Made when the shortest of several solutions is first asked for.
+  std::once_flag constraints_factored;
+  Householder constraints;
+  std::vector<std::size_t> by_length;
+  double longest = 0;
+
   /// The unit column at a place past the rank, in terms of those before the rank. Weights that are mere
   /// rounding go, or they would couple columns of very different units.
   Vector combination(std::size_t place) const {
@@ -96,28 +104,32 @@ struct PivotedQr::Factors {
 
   /// Every solution has Gᵀx = basic, where row j of G is column j in terms of the independent unit columns.
   /// The shortest is Q R⁻ᵀ basic for G = QR, which is accurate row by row once the long rows come first.
-  Vector shortest(ConstSpan basic) const {
-    std::vector<std::size_t> places(lengths.size());
-    std::iota(places.begin(), places.end(), 0);
-    std::ranges::stable_sort(places, std::greater{}, [&](std::size_t k) { return lengths[qr.column_at(k)]; });
-    const double longest = lengths[qr.column_at(places[0])];
-    Matrix columns(rank, places.size());
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      const double length = lengths[qr.column_at(places[i])] / longest;
-      if (places[i] < rank) {
-        columns(places[i], i) = length;
+  void factor_constraints() {
+    by_length.resize(lengths.size());
+    std::iota(by_length.begin(), by_length.end(), 0);
+    std::ranges::stable_sort(by_length, std::greater{},
+                             [&](std::size_t k) { return lengths[qr.column_at(k)]; });
+    longest = lengths[qr.column_at(by_length[0])];
+    Matrix columns(rank, lengths.size());
+    for (std::size_t i = 0; i < lengths.size(); ++i) {
+      const double length = lengths[qr.column_at(by_length[i])] / longest;
+      if (by_length[i] < rank) {
+        columns(by_length[i], i) = length;
         continue;
       }
-      const Vector weights = combination(places[i]);
+      const Vector weights = combination(by_length[i]);
       for (std::size_t k = 0; k < rank; ++k) columns(k, i) = length * weights[k];
     }
-    const Householder second(std::move(columns));
-    Vector sorted(places.size());
-    for (std::size_t k = 0; k < rank; ++k) sorted[k] = basic[second.column_at(k)] / longest;
-    second.forward_substitute(Span(sorted).first(rank));
-    for (std::size_t k = rank; k-- > 0;) second.reflect(k, sorted);
-    Vector x(places.size());
-    for (std::size_t i = 0; i < places.size(); ++i) x[qr.column_at(places[i])] = sorted[i];
+    constraints = Householder(std::move(columns));
+  }
+
+  Vector shortest(ConstSpan basic) {
+    std::call_once(constraints_factored, [&] { factor_constraints(); });
+    Vector sorted(lengths.size()), x(lengths.size());
+    for (std::size_t k = 0; k < rank; ++k) sorted[k] = basic[constraints.column_at(k)] / longest;
+    constraints.forward_substitute(Span(sorted).first(rank));
+    for (std::size_t k = rank; k-- > 0;) constraints.reflect(k, sorted);
+    for (std::size_t i = 0; i < x.size(); ++i) x[qr.column_at(by_length[i])] = sorted[i];
     return x;
   }
 };
@@ -154,10 +166,19 @@ Vector PivotedQr::solve(ConstSpan b) const {
   for (std::size_t k = 0; k < f.rank; ++k) f.qr.reflect(k, basic);
   basic.resize(f.rank);
   f.qr.back_substitute(basic);
-  if (f.rank > 0 && f.rank < f.lengths.size()) return f.shortest(basic);
+  if (f.rank > 0 && f.rank < f.lengths.size()) return factors_->shortest(basic);
   Vector x(f.lengths.size());
   for (std::size_t k = 0; k < f.rank; ++k) x[f.qr.column_at(k)] = basic[k] / f.lengths[f.qr.column_at(k)];
   return x;
+}
+
+Vector PivotedQr::solve_transposed(ConstSpan x) const {
+  const Factors& f = *factors_;
+  Vector u(f.qr.rows());
+  for (std::size_t k = 0; k < f.rank; ++k) u[k] = x[f.qr.column_at(k)] / f.lengths[f.qr.column_at(k)];
+  f.qr.forward_substitute(Span(u).first(f.rank));
+  for (std::size_t k = f.rank; k-- > 0;) f.qr.reflect(k, u);
+  return u;
 }
 
 std::vector<Dependency> PivotedQr::dependencies() const {

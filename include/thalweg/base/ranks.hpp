@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <thalweg/base/function_ref.hpp>
 #include <thalweg/base/vector.hpp>
 
 namespace thalweg {
@@ -25,6 +26,8 @@ class Ranks {
   virtual std::vector<std::string> exchange(std::vector<std::string> parcels) const { return parcels; }
   /// The largest of the ranks' values.
   virtual double largest(double value) const { return value; }
+  /// Runs `work`, which holds all the calls above. If it throws on any rank, this throws the same on all.
+  virtual void together(FunctionRef<void()> work) const { work(); }
 
   /// Whether it holds on some rank. Whatever ends a loop and depends on a clock or a signal goes through
   /// this.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <thalweg/base/ranks.hpp>
 #include <thalweg/base/vector.hpp>
 #include <thalweg/descent/bounds.hpp>
 #include <thalweg/descent/schedule.hpp>
@@ -46,6 +47,7 @@ struct Options {
   std::function<bool()> interrupted;             ///< Asked before each step; true ends the run.
   std::size_t threads = 0;                       ///< 0 uses every core.
   std::uint64_t seed = 0;
+  const Ranks* ranks = &one_process;  ///< That share the problem's rows, and must stop at the same step.
 };
 
 /// Throws an Error that names an option that is out of range, and its value.

@@ -70,6 +70,8 @@ class PivotedQr {
 
   /// The x that minimises ‖Ax − b‖; of several, the shortest in the matrix's own units.
   Vector solve(ConstSpan b) const;
+  /// The shortest u with Aᵀu = x, for an x that is a combination of the rows.
+  Vector solve_transposed(ConstSpan x) const;
 
   /// One for each column past the rank, rising. Of columns that depend on each other, the last is named.
   std::vector<Dependency> dependencies() const;

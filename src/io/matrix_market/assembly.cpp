@@ -1,0 +1,109 @@
+#include "io/matrix_market/assembly.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <numeric>
+#include <string>
+#include <utility>
+
+namespace thalweg::matrix_market {
+namespace {
+
+// Bounds the memory that parcels take on their way.
+constexpr std::size_t batches_per_round = 8;
+
+// Entries land all over these arrays, and so do the passes that follow. Huge pages spare both their misses.
+template <class T>
+void allocate(std::vector<T>& values, std::size_t size) {
+  values.reserve(size);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t page = 2 << 20;
+  void* start = values.data();
+  if (std::size_t room = size * sizeof(T); std::align(page, page, start, room) != nullptr)
+    madvise(start, room / page * page, MADV_HUGEPAGE);
+#endif
+  values.resize(size);
+}
+
+std::size_t count_of(const Batches& batches) {
+  std::size_t count = 0;
+  for (const auto& batch : batches) count += batch.size();
+  return count;
+}
+
+// Calls `body(row, entry)` in the file's order. Each thread takes the entries of its own rows.
+template <class Body>
+void for_each_by_row(const Batches& batches, Range rows, const Body& body) {
+  const std::size_t parts = std::min<std::size_t>(8, part_count(count_of(batches)));
+  parallel_for(parts, [&](std::size_t part) {
+    const Range own = part_of(rows.size(), parts, part);
+    std::vector<Entry> picked;
+    for (const auto& batch : batches) {
+      // Without a branch, which entries in random order would defeat.
+      picked.resize(std::max(picked.size(), batch.size()));
+      std::size_t count = 0;
+      for (const Entry& entry : batch) {
+        picked[count] = entry;
+        count += entry.row - rows.begin - own.begin < own.size() ? 1 : 0;
+      }
+      for (std::size_t k = 0; k < count; ++k) body(picked[k].row - rows.begin, picked[k]);
+    }
+  });
+}
+
+}  // namespace
+
+void deliver(Batches& batches, std::size_t rows, const Ranks& ranks) {
+  if (ranks.count() == 1) return;
+  const auto most = static_cast<std::size_t>(ranks.largest(static_cast<double>(batches.size())));
+  const Range own = part_of(rows, ranks.count(), ranks.index());
+  const std::size_t parsed = batches.size();
+  for (std::size_t first = 0; first < most; first += batches_per_round) {
+    std::vector<std::string> parcels(ranks.count());
+    for (std::size_t k = first; k < std::min(parsed, first + batches_per_round); ++k) {
+      const std::size_t sent = std::erase_if(batches[k], [&](const Entry& entry) {
+        if (entry.row - own.begin < own.size()) return false;
+        const std::size_t holder = ((static_cast<std::size_t>(entry.row) + 1) * ranks.count() - 1) / rows;
+        parcels[holder].append(reinterpret_cast<const char*>(&entry), sizeof entry);
+        return true;
+      });
+      if (sent > 0) batches[k].shrink_to_fit();
+    }
+    for (const std::string& parcel : ranks.exchange(std::move(parcels))) {
+      if (parcel.empty()) continue;
+      std::memcpy(batches.emplace_back(parcel.size() / sizeof(Entry)).data(), parcel.data(), parcel.size());
+    }
+  }
+}
+
+SparseMatrix sparse_rows(const Batches& batches, Range rows, std::size_t columns) {
+  SparseMatrix matrix{.rows = rows.size(), .columns = columns};
+  const std::size_t count = count_of(batches);
+  parallel_for(count < 100'000 ? 1 : 2, [&](std::size_t task) {
+    if (task == 0) allocate(matrix.values, count);
+    if (task == 1 || count < 100'000) allocate(matrix.indices, count);
+  });
+  // While the entries are placed, starts[i + 1] is where the next one of row i goes.
+  std::vector<std::int64_t>& starts = matrix.starts;
+  allocate(starts, rows.size() + 1);
+  for_each_by_row(batches, rows, [&](std::size_t row, const Entry&) { ++starts[row + 1]; });
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::int64_t{0});
+  for_each_by_row(batches, rows, [&](std::size_t row, const Entry& entry) {
+    const std::int64_t place = starts[row + 1]++;
+    matrix.indices[place] = entry.column;
+    matrix.values[place] = entry.value;
+  });
+  return matrix;
+}
+
+Matrix dense_rows(const Batches& batches, Range rows, std::size_t columns) {
+  Matrix matrix(rows.size(), columns);
+  for_each_by_row(batches, rows,
+                  [&](std::size_t row, const Entry& entry) { matrix(row, entry.column) += entry.value; });
+  return matrix;
+}
+
+}  // namespace thalweg::matrix_market

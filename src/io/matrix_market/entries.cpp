@@ -1,0 +1,161 @@
+#include "io/matrix_market/entries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <string>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/io/number.hpp>
+
+#include "io/scan_number.hpp"
+
+namespace thalweg::matrix_market {
+namespace {
+
+constexpr std::size_t chunk_bytes = 1 << 19;
+
+struct Fault {
+  std::size_t offset;
+  std::string cause;
+};
+
+bool is_space(char letter) { return letter == ' ' || letter == '\t'; }
+
+const char* skip_spaces(const char* at) {
+  while (is_space(*at)) ++at;
+  return at;
+}
+
+// Reads chunk after chunk into one buffer, which always ends in a line break, so no scan needs a bound.
+class ChunkParser {
+ public:
+  ChunkParser(const InputFile& file, const Header& header) : file_(file), header_(header) {}
+
+  /// Of the lines that begin in the range.
+  std::optional<Fault> parse(Range bytes, std::vector<Entry>& batch) {
+    const std::size_t before = bytes.begin > header_.body ? 1 : 0, first = bytes.begin - before;
+    const std::size_t wanted = std::min(file_.size() - first, before + bytes.size() + longest_line);
+    text_.resize(std::max(text_.size(), wanted + 1));
+    const std::size_t held = file_.read_at(first, {text_.data(), wanted});
+    text_[held] = '\n';
+    end_ = text_.data() + held;
+    const char* stop = text_.data() + std::min(held, before + bytes.size());
+    entries_.clear();
+    for (const char* line = before == 1 ? line_end(text_.data()) + 1 : text_.data(); line < stop;) {
+      const char* next = read_line(skip_spaces(line));
+      const std::size_t offset = first + static_cast<std::size_t>(line - text_.data());
+      if (next == nullptr) return Fault{offset, explain({line, line_end(line)}, first + held)};
+      if (next == end_ && first + held < file_.size())
+        return Fault{offset, fmt::format("The line is longer than {}.", counted(longest_line, "byte"))};
+      line = next + 1;
+    }
+    batch = entries_;
+    return {};
+  }
+
+ private:
+  static const char* line_end(const char* at) {
+    while (!ends_line(*at)) ++at;
+    return at;
+  }
+
+  // These return where they stopped, or null.
+  static const char* read_index(const char* at, std::size_t size, std::int32_t& index) {
+    const char* begin = at;
+    std::uint64_t value = 0;
+    for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - '0') < 10; ++at)
+      value = 10 * value + digit;
+    index = static_cast<std::int32_t>(value - 1);
+    return value - 1 < size && at - begin < 19 && (is_space(*at) || ends_line(*at)) ? skip_spaces(at)
+                                                                                    : nullptr;
+  }
+
+  const char* read_value(const char* at, double& value) {
+    const char* stop = scan_number(at, end_, value);
+    if (stop != nullptr && (*stop == 'D' || *stop == 'd')) {
+      text_[stop - text_.data()] = 'E';  // Fortran's exponent.
+      stop = scan_number(at, end_, value);
+    }
+    return stop;
+  }
+
+  const char* read_line(const char* at) {
+    if (ends_line(*at) || starts_comment(*at)) return line_end(at);
+    Entry entry{0, 0, 1};
+    if (header_.form == Header::Form::coordinate) {
+      at = read_index(at, header_.rows, entry.row);
+      if (at != nullptr) at = read_index(at, header_.columns, entry.column);
+    }
+    if (at != nullptr && !header_.pattern) at = read_value(at, entry.value);
+    if (at == nullptr) return nullptr;
+    at = skip_spaces(at);
+    if (header_.symmetry == Header::Symmetry::skew && header_.form == Header::Form::coordinate &&
+        entry.row == entry.column && entry.value != 0) {
+      return nullptr;
+    }
+    entries_.push_back(entry);
+    return ends_line(*at) ? at : starts_comment(*at) ? line_end(at) : nullptr;
+  }
+
+  std::string explain(std::string_view line, std::size_t end_offset) const {
+    std::vector<std::string_view> words;
+    for (std::size_t at = 0; (at = line.find_first_not_of(" \t", at)) != line.npos; at += words.back().size())
+      words.push_back(line.substr(at, line.find_first_of(" \t", at) - at));
+    const std::size_t indices = header_.form == Header::Form::coordinate ? 2 : 0;
+    if (words.size() != indices + (header_.pattern ? 0 : 1)) {
+      const bool last =
+          line.data() + line.size() == end_ && end_offset == file_.size() && words.size() <= indices;
+      return fmt::format("Expected {}, but found {}.{}",
+                         indices == 0      ? "one number"
+                         : header_.pattern ? "a row and a column"
+                                           : "a row, a column and a value",
+                         quoted_start(line), last ? " The file may be cut off." : "");
+    }
+    for (std::size_t k = 0; k < indices; ++k) {
+      const std::size_t size = k == 0 ? header_.rows : header_.columns;
+      if (std::int32_t index = 0; read_index(words[k].data(), size, index) != nullptr) continue;
+      return fmt::format("The {} index {} is out of range: it must be a whole number from 1 to {}.",
+                         k == 0 ? "row" : "column", quoted_start(words[k]), size);
+    }
+    if (indices > 0 && parse_number(words.back()))
+      return "A skew-symmetric matrix must have zeros on its diagonal.";
+    return fmt::format(
+        "{} is not a finite number.{}", quoted_start(words.back()),
+        words.back().find(',') != line.npos ? " Write it with a decimal point and no commas." : "");
+  }
+
+  const InputFile& file_;
+  const Header& header_;
+  std::string text_;
+  const char* end_ = nullptr;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+Batches parse_entries(const InputFile& file, const Header& header, const Ranks& ranks) {
+  const Range own = part_of(file.size() - header.body, ranks.count(), ranks.index());
+  Batches batches((own.size() + chunk_bytes - 1) / chunk_bytes);
+  std::vector<std::optional<Fault>> faults(batches.size());
+  // Chunks are taken in order, so all that come before a faulty one are read, and the first fault is
+  // reported.
+  std::atomic<std::size_t> next = 0;
+  parallel_for(std::min(batches.size(), thread_count()), [&](std::size_t) {
+    ChunkParser parser(file, header);
+    for (std::size_t chunk = next++; chunk < batches.size(); chunk = next++) {
+      const std::size_t begin = header.body + own.begin + chunk * chunk_bytes;
+      faults[chunk] =
+          parser.parse({begin, std::min(begin + chunk_bytes, header.body + own.end)}, batches[chunk]);
+      if (faults[chunk]) next = batches.size();
+    }
+  });
+  for (const std::optional<Fault>& fault : faults)
+    if (fault) fail_at(file, fault->offset, fault->cause);
+  return batches;
+}
+
+}  // namespace thalweg::matrix_market

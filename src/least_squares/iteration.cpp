@@ -1,0 +1,153 @@
+#include "least_squares/iteration.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/kernels/vector_ops.hpp>
+
+namespace thalweg::least_squares {
+namespace {
+
+// A run that took no more work than this is probed even where the shortest solution is not in doubt.
+constexpr double cheap_to_probe = 3e7;
+constexpr int most_refinements = 6;
+
+}  // namespace
+
+Iteration::Iteration(System& system, Course& course, Vector& x, Krylov::Kind kind, std::uint64_t seed)
+    : system_(system),
+      course_(course),
+      x_(x),
+      kind_(kind),
+      random_(seed),
+      clear_of_null_space_(max_abs(x) == 0) {}
+
+// A refinement, which has `jitter`, solves for its own residual to full precision.
+bool Iteration::descend(Random* jitter) {
+  fresh_ = false;
+  system_.residual(residual_, x_, jitter);
+  const double size = jitter != nullptr || system_.side_norm() == 0 ? residual_.norm : system_.side_norm();
+  Krylov krylov(system_, *preconditioner_, x_, residual_, rounding_level * size, kind_);
+  const bool settled = course_.run(krylov, most_steps_);
+  spectrum_.include(krylov.spectrum());
+  return settled;
+}
+
+// Returns whether x is, or can be made, the shortest solution.
+bool Iteration::explore(NullSpace& null_space, Finding& found) {
+  const Preconditioner& p = *preconditioner_;
+  const double floor = system_.damping() / system_.longest();
+  if (p.proves_full_rank() || floor >= 1e-3) {
+    spectrum_.include({1, p.factor != nullptr ? 1 : floor});
+    found.rank = system_.filled_columns();
+    return true;
+  }
+  const std::size_t most = std::min(most_steps_, Descent::default_budget);
+  if (clear_of_null_space_) {
+    const double work = static_cast<double>(system_.passes()) * system_.survey().pass_work;
+    const auto probe =
+        work <= cheap_to_probe ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
+    found.probed = probe != NullSpace::Probe::unfinished;
+    if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns();
+    spectrum_.include(null_space.spectrum());
+    return true;
+  }
+  // Without much difference in scale, starting over costs less than collecting the directions.
+  const bool mild = p.factor == nullptr && system_.longest() <= 100 * system_.shortest();
+  auto probe = null_space.probe(random_, most);
+  while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= NullSpace::most_directions)
+    probe = null_space.probe(random_, most);
+  spectrum_.include(null_space.spectrum());
+  if (null_space.size() > 0) found.kind = Finding::Kind::not_shortest;
+  if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns() - null_space.size();
+  return probe == NullSpace::Probe::nothing_new;
+}
+
+// Keeps the point that there is, unless the new one passes.
+Finding Iteration::start_over_unscaled(Finding found) {
+  if (course_.over()) return found;
+  Vector kept = x_;
+  std::ranges::fill(x_, 0.0);
+  clear_of_null_space_ = true;
+  Finding second = attempt(Preconditioner::none(system_), most_steps_);
+  if (second.converged()) return second;
+  copy(x_, kept);
+  fresh_ = clear_of_null_space_ = false;
+  return found;
+}
+
+// The perturbation bound of least squares (Wedin, 1973), in the variables of the diagonal scaling.
+Iteration::Errors Iteration::worst_errors() const {
+  const Preconditioner& p = *preconditioner_;
+  const double inverse_norm = p.amplification / std::min(1.0, spectrum_.smallest);
+  const double matrix_norm = std::max(1.0, spectrum_.largest);
+  const double size = p.uniform() ? system_.longest() * norm(x_) : system_.scaled_norm(x_);
+  const auto relative = [&](double scaled) {
+    return system_.relative_error(scaled / (p.uniform() ? system_.longest() : system_.shortest()), scaled,
+                                  x_);
+  };
+  return {relative(rounding_level * inverse_norm * (system_.side_norm() + matrix_norm * size)),
+          relative(rounding_level * inverse_norm * inverse_norm * matrix_norm * residual_.norm)};
+}
+
+// Corrects x from fresh residuals until the corrections stop shrinking. Their size is then that of the error.
+std::optional<double> Iteration::refine(const NullSpace& null_space) {
+  Random jitter(random_() + system_.ranks().index());
+  double last = infinity, before_last = infinity;
+  for (int round = 0; round < most_refinements; ++round) {
+    const Vector from = x_;
+    if (!descend(&jitter)) return {};
+    if (!clear_of_null_space_) null_space.remove_from(x_);
+    before_last = std::exchange(last, system_.distance(from, x_));
+    if (last <= error_limit / 1000) return last;
+    if (std::max(last, before_last) <= error_limit || (round >= 2 && last > before_last / 2)) break;
+  }
+  return std::max(last, before_last);
+}
+
+Spectrum Iteration::spectrum_in_user_units() {
+  const Preconditioner& p = *preconditioner_;
+  const double longest = system_.longest();
+  if (spectrum_.largest == 0) return {longest, system_.shortest()};
+  if (p.uniform()) return {longest * spectrum_.largest, longest * spectrum_.smallest};
+  if (p.factor != nullptr) {
+    return {system_.largest_singular_value(random_),
+            std::min(1.0, spectrum_.smallest) / p.factor->inverse_norm(p.scales, random_)};
+  }
+  // Scaling hides the true figure, which is at least the ratio of the lengths and seldom under the scaled
+  // one.
+  return {longest, std::min(system_.shortest(), longest / spectrum_.condition())};
+}
+
+Finding Iteration::attempt(const Preconditioner& preconditioner, std::size_t most_steps) {
+  preconditioner_ = &preconditioner;
+  most_steps_ = most_steps;
+  spectrum_ = {};
+  clear_of_null_space_ = clear_of_null_space_ && preconditioner.uniform();
+  Finding found;
+  NullSpace null_space(system_, course_, preconditioner);
+  const bool solved = descend(nullptr) && explore(null_space, found);
+  found.spectrum = spectrum_in_user_units();
+  if (!solved) return found.kind == Finding::Kind::not_shortest ? start_over_unscaled(found) : found;
+
+  const double in_null_space = clear_of_null_space_ ? 0 : null_space.remove_from(x_);
+  system_.residual(residual_, x_);
+  Errors errors = worst_errors();
+  if (std::max(errors.in_side, system_.visible_error(residual_, x_)) > error_limit / 10) {
+    const std::optional<double> measured = refine(null_space);
+    if (!measured) return {.spectrum = found.spectrum};
+    system_.residual(residual_, x_);
+    errors = {*measured, worst_errors().in_gradient};
+  }
+  fresh_ = true;
+  found.kind = Finding::Kind::judged;
+  found.error =
+      std::max({errors.in_side, errors.in_gradient, in_null_space, system_.visible_error(residual_, x_)});
+  // Slight damping turns a null space into singular values that only a run from zero keeps clear of.
+  const bool null_space_at_fault = null_space.size() > 0 || system_.damping() > 0;
+  return found.converged() || clear_of_null_space_ || !null_space_at_fault ? found
+                                                                           : start_over_unscaled(found);
+}
+
+}  // namespace thalweg::least_squares

@@ -1,0 +1,42 @@
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <thalweg/least_squares/solve.hpp>
+
+namespace thalweg::least_squares {
+
+/// What one look at a matrix shows. Work is counted in the time that a pass spends on one sparse entry,
+/// which is about a nanosecond.
+struct Survey {
+  Vector squares;        ///< Σ a² for each column.
+  Vector magnitudes;     ///< Σ |a|, which stands in where the squares overflow or vanish.
+  std::size_t band = 0;  ///< The most columns that a row spans.
+  double pass_work = 0;
+  double gram_work = 0;
+  bool stored = true;  ///< False for functions: the sums are estimates, and there is no Gram matrix.
+};
+
+/// The rows of A that this process holds.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  /// Call it first. Throws an Error if the matrix is malformed.
+  virtual Survey survey() = 0;
+  /// u <- A v + keep u, and then v <- Aᵀu, reading each row once. Returns ‖u‖².
+  virtual double pass(Span v, double keep, Span u) = 0;
+  /// Overwrites `out` with the rows from `first`. A stored matrix may be asked from any thread.
+  virtual void copy_rows(std::size_t first, MatrixView<double> out) = 0;
+  /// Adds AᵀA to the entries of `out` that lie in the band, on or under the diagonal.
+  virtual void add_gram(MatrixView<double> /*out*/) {}
+};
+
+std::unique_ptr<Operator> make_operator(const SparseView& matrix);
+std::unique_ptr<Operator> make_operator(const MatrixView<const double>& matrix);
+std::unique_ptr<Operator> make_operator(const MatrixView<const float>& matrix);
+/// Borrows the functions.
+std::unique_ptr<Operator> make_operator(const LinearFunctions& functions);
+
+}  // namespace thalweg::least_squares

@@ -1,0 +1,119 @@
+#include "least_squares/strategy.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "least_squares/direct.hpp"
+#include "least_squares/iteration.hpp"
+
+namespace thalweg::least_squares {
+namespace {
+
+constexpr double trivial_work = 3e5;
+constexpr double most_factor_work = 1e10;
+constexpr double passes_worth_a_factor = 25;
+constexpr std::size_t no_limit = SIZE_MAX;
+
+// The choices of `auto`. How many steps a matrix needs shows only by trying, so a factor that is not plainly
+// cheap is bought once the steps have cost a quarter of its price.
+class Strategy {
+ public:
+  Strategy(System& system, const SolveOptions& options, std::size_t budget, Stopwatch clock)
+      : system_(system),
+        options_(options),
+        x_(options.start.empty() ? Vector(system.columns()) : options.start),
+        course_(system, options.descent, x_, budget, clock),
+        iteration_(system, course_, x_,
+                   options.descent.method == "lsmr" ? Krylov::Kind::lsmr : Krylov::Kind::cg,
+                   options.descent.seed) {}
+
+  Attempt run() {
+    if (options_.descent.method == "auto")
+      choose();
+    else
+      iterate(Preconditioner::none(system_), no_limit, options_.descent.method);
+    Attempt attempt{course_.finish(), found_};
+    Residual residual;
+    const Residual* fresh = iteration_.fresh_residual();
+    if (fresh == nullptr) system_.residual(residual, x_);
+    if (fresh == nullptr) fresh = &residual;
+    attempt.run.method = method_;
+    attempt.run.loss = system_.loss(fresh->norm);
+    attempt.residual_norm = fresh->row_norm;
+    return attempt;
+  }
+
+ private:
+  void choose() {
+    const double pass = system_.survey().pass_work;
+    const double qr = affordable(qr_work(system_)), cholesky = affordable(BandCholesky::work(system_));
+    if (qr <= trivial_work) return leap_by_qr();
+    if (cholesky <= passes_worth_a_factor * pass && try_sound_factor()) return;
+
+    const double price = std::min(qr, factor_ ? (usable_factor() ? 0 : infinity) : cholesky);
+    const bool last_resort = price == infinity;
+    if (!last_resort && iterate(diagonal(), 20 + static_cast<std::size_t>(price / pass / 4), "cg")) return;
+    if (!factor_ && cholesky < infinity && try_sound_factor()) return;
+    if (qr < infinity) return leap_by_qr();
+    if (usable_factor() && iterate(by_factor_, no_limit, "cholesky")) return;
+    if (found_.kind != Finding::Kind::judged) iterate(diagonal(), no_limit, "cg");
+  }
+
+  double affordable(double work) const {
+    const double most = std::max(most_factor_work, 4 * passes_worth_a_factor * system_.survey().pass_work);
+    return options_.factor && work <= most && course_.has_time_for(work) ? work : infinity;
+  }
+
+  // Scaling has to be paid for with a probe of the null space, which a wide matrix is sure to have.
+  Preconditioner diagonal() const {
+    const bool wide = system_.rows() + NullSpace::most_directions < system_.filled_columns();
+    const bool alike = system_.longest() <= 3 * system_.shortest();
+    const bool damped = system_.damping() >= 1e-3 * system_.longest();
+    return alike || (wide && !damped) ? Preconditioner::none(system_) : Preconditioner::by_columns(system_);
+  }
+
+  // These return whether the work is over.
+  bool iterate(const Preconditioner& preconditioner, std::size_t most_steps, const std::string& method) {
+    method_ = method;
+    found_ = iteration_.attempt(preconditioner, most_steps);
+    return found_.converged() || course_.over();
+  }
+
+  bool try_sound_factor() {
+    Random random(options_.descent.seed);
+    by_factor_ = Preconditioner::by_factor(system_, factor_.emplace(system_), random);
+    return by_factor_.proves_full_rank() && iterate(by_factor_, no_limit, "cholesky");
+  }
+
+  // A factor that proves nothing still shortens the iteration, if it has left few directions open.
+  bool usable_factor() const {
+    return factor_ && !by_factor_.proves_full_rank() && by_factor_.amplification < 1e9 &&
+           factor_->replaced_pivots() <= NullSpace::most_directions;
+  }
+
+  void leap_by_qr() {
+    method_ = "qr";
+    factor_.reset();
+    iteration_.forget_residual();
+    course_.leap([&] { found_ = solve_by_qr(system_, x_, options_.descent.seed); });
+  }
+
+  System& system_;
+  const SolveOptions& options_;
+  Vector x_;
+  Course course_;
+  Iteration iteration_;
+  std::optional<BandCholesky> factor_;
+  Preconditioner by_factor_;
+  Finding found_;
+  std::string method_;
+};
+
+}  // namespace
+
+Attempt solve_system(System& system, const SolveOptions& options, std::size_t budget, Stopwatch clock) {
+  return Strategy(system, options, budget, clock).run();
+}
+
+}  // namespace thalweg::least_squares

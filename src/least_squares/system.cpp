@@ -1,0 +1,172 @@
+#include "least_squares/system.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/base/error.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "least_squares/blocks.hpp"
+
+namespace thalweg::least_squares {
+namespace {
+
+void require_finite(ConstSpan values, std::string_view name) {
+  if (all_finite(values)) return;
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  throw Error(fmt::format("{}[{}] is {}, and must be finite.", name, bad - values.begin(), *bad));
+}
+
+void check_input(std::size_t rows, std::size_t columns, ConstSpan b, const SolveOptions& options) {
+  if (columns == 0) throw Error("A has no columns.");
+  if (b.size() != rows)
+    throw Error(fmt::format("A has {}, but b has {}.", counted(rows, "row"), counted(b.size(), "value")));
+  if (!options.start.empty() && options.start.size() != columns) {
+    throw Error(fmt::format("A has {}, but the start has {}.", counted(columns, "column"),
+                            counted(options.start.size(), "value")));
+  }
+  if (!(options.l2 >= 0 && options.l2 < 1e280))
+    throw Error(fmt::format("l2 is {}, and must be finite and not negative.", options.l2));
+  require_finite(b, "b");
+  require_finite(options.start, "start");
+}
+
+double norm_over_ranks(ConstSpan values, const Ranks& ranks) {
+  const double own = norm(values);
+  const double largest = ranks.largest(own);
+  if (largest == 0) return 0;
+  double squares = (own / largest) * (own / largest);
+  ranks.sum({&squares, 1});
+  return largest * std::sqrt(squares);
+}
+
+}  // namespace
+
+System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options)
+    : ranks_(*options.descent.ranks), b_(b) {
+  std::visit(
+      [&](const auto& a) {
+        check_input(a.rows, a.columns, b, options);
+        matrix_ = make_operator(a);
+      },
+      matrix);
+  survey_ = matrix_->survey();
+  std::array totals{static_cast<double>(b.size()), survey_.pass_work, survey_.gram_work};
+  ranks_.sum(totals);
+  total_rows_ = static_cast<std::size_t>(totals[0]);
+  if (total_rows_ == 0) throw Error("A has no rows.");
+  survey_.pass_work = totals[1] + 4 * static_cast<double>(survey_.squares.size());
+  survey_.gram_work = totals[2];
+  survey_.band =
+      static_cast<std::size_t>(ranks_.largest(static_cast<double>(std::max<std::size_t>(survey_.band, 1))));
+  damping_ = std::sqrt(options.l2 * totals[0]);
+  side_norm_ = norm_over_ranks(b, ranks_);
+  if (!(side_norm_ < 1e150))
+    throw Error("b is too large for its squares to be held: divide A and b by a constant.");
+  measure_columns();
+  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ : scaled_norm(options.start);
+}
+
+void System::measure_columns() {
+  lengths_ = std::move(survey_.squares);
+  Vector magnitudes = std::move(survey_.magnitudes);
+  ranks_.sum(lengths_);
+  ranks_.sum(magnitudes);
+  for (std::size_t j = 0; j < columns(); ++j) {
+    double& length = lengths_[j];
+    length = length > 1e-280 && length < 1e280 ? std::sqrt(length) : magnitudes[j];
+    if (!std::isfinite(length)) throw Error(fmt::format("A[:, {}] holds a value that is not finite.", j));
+    if (damping_ > 0) length = std::hypot(length, damping_);
+    if (length < 1e-300) length = 0;
+    if (length == 0) continue;
+    ++filled_;
+    longest_ = std::max(longest_, length);
+    shortest_ = std::min(shortest_, length);
+  }
+  if (filled_ == 0) longest_ = shortest_ = 1;
+}
+
+double System::pass(Span v, double keep, Span u) {
+  ++passes_;
+  v.back() = matrix_->pass(v.first(columns()), keep, u);
+  ranks_.sum(v);
+  return v.back();
+}
+
+void System::evaluate(Residual& out, ConstSpan x, double side_weight, Random* jitter) {
+  const double size = std::max(side_weight * side_norm_, scaled_norm(x));
+  out.unit = size > 1e-300 && size < 1e300 ? std::ldexp(1.0, std::ilogb(size)) : 1;
+  out.rows.resize(b_.size());
+  out.slope.resize(columns() + 1);
+  out.damping.resize(damping_ > 0 ? columns() : 0);
+  for_each_block(b_.size(), [&](Range block) { copy(slice(out.rows, block), slice(b_, block)); });
+  if (jitter != nullptr)
+    for (double& value : out.rows) value += value * epsilon * jitter->uniform(-2, 2);
+  const double shrink = 1 / out.unit;
+  for (std::size_t j = 0; j < columns(); ++j) out.slope[j] = shrink * x[j];
+  for (std::size_t j = 0; j < out.damping.size(); ++j) out.damping[j] = damping_ * out.slope[j];
+  out.row_norm = out.unit * std::sqrt(pass(out.slope, -side_weight * shrink, out.rows));
+  add_scaled(Span(out.slope).first(out.damping.size()), damping_, out.damping);
+  out.norm = std::hypot(out.row_norm, out.unit * norm(out.damping));
+}
+
+double System::gradient_norm(ConstSpan x) {
+  Residual at_x;
+  residual(at_x, x);
+  return gradient_factor() * at_x.unit * norm(at_x.gradient());
+}
+
+double System::largest_singular_value(Random& random) {
+  if (survey_.pass_work > 1e7) return longest_;
+  Vector v(columns());
+  for (double& value : v) value = random.uniform(-1, 1);
+  Residual product;
+  double estimate = 0;
+  for (int round = 0; round < 8 && norm(v) > 0; ++round) {
+    scale(v, 1 / norm(v));
+    image(product, v);
+    const double before = std::exchange(estimate, product.norm);
+    if (estimate < 1.02 * before) break;
+    copy(v, product.gradient());
+  }
+  return std::max(estimate, longest_);
+}
+
+double System::scaled_norm(ConstSpan x) const {
+  const double squares = sum_over_blocks(x.size(), [&](Range block) {
+    double sum = 0;
+    for (std::size_t j = block.begin; j < block.end; ++j) sum += (lengths_[j] * x[j]) * (lengths_[j] * x[j]);
+    return sum;
+  });
+  if ((squares > 1e-280 && squares < 1e280) || max_abs(x) == 0) return std::sqrt(squares);
+  Vector scaled(x.size());
+  for (std::size_t j = 0; j < x.size(); ++j) scaled[j] = lengths_[j] * x[j];
+  return norm(scaled);
+}
+
+double System::relative_error(double plain, double scaled, ConstSpan x) const {
+  if (plain == 0) return 0;
+  const double error = std::max(plain / std::max(norm(x), negligible_ / longest_),
+                                scaled / std::max(scaled_norm(x), negligible_));
+  return std::isnan(error) ? infinity : error;
+}
+
+double System::distance(ConstSpan other, ConstSpan x) const {
+  Vector difference(x.size());
+  step_from(difference, other, -1, x);
+  return relative_error(norm(difference), scaled_norm(difference), x);
+}
+
+double System::visible_error(const Residual& residual, ConstSpan x) const {
+  Vector move(columns());
+  for (std::size_t j = 0; j < columns(); ++j)
+    if (lengths_[j] > 0) move[j] = residual.slope[j] / lengths_[j] * residual.unit / lengths_[j];
+  return relative_error(norm(move), scaled_norm(move), x);
+}
+
+}  // namespace thalweg::least_squares

@@ -1,0 +1,97 @@
+#pragma once
+#include <cstddef>
+#include <memory>
+
+#include <thalweg/base/random.hpp>
+#include <thalweg/base/ranks.hpp>
+
+#include "least_squares/operator.hpp"
+
+namespace thalweg::least_squares {
+
+/// A residual or gradient this small, relative to what it is made of, is rounding.
+inline constexpr double rounding_level = 16 * epsilon;
+/// The relative error in x that `converged` allows.
+inline constexpr double error_limit = 1e-6;
+
+/// The residual at one point. Its vectors are in units of `unit`, so that their squares stay in range.
+struct Residual {
+  Vector rows;     ///< Ax − b, for this process's rows.
+  Vector damping;  ///< λx; empty if λ is 0.
+  Vector slope;    ///< Aᵀ(Ax − b) + λ²x, and one spare entry.
+  double unit = 1;
+  double row_norm = 0;  ///< ‖Ax − b‖, in the user's units.
+  double norm = 0;      ///< With the damping.
+
+  ConstSpan gradient() const { return ConstSpan(slope).first(slope.size() - 1); }
+};
+
+/// The whole problem, min ‖Ax − b‖² + λ²‖x‖², over all ranks. This is the one place where they communicate
+/// in a pass, so no method knows of them. D stands for the diagonal of the columns' lengths.
+class System {
+ public:
+  /// Throws an Error for bad input.
+  System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options);
+
+  Operator& matrix() { return *matrix_; }
+  const Ranks& ranks() const { return ranks_; }
+  const Survey& survey() const { return survey_; }
+  ConstSpan side() const { return b_; }
+  double side_norm() const { return side_norm_; }
+  std::size_t rows() const { return total_rows_; }
+  std::size_t columns() const { return lengths_.size(); }
+  double damping() const { return damping_; }
+  std::size_t passes() const { return passes_; }
+
+  /// Of the columns, with the damping; 0 for an empty one.
+  const Vector& lengths() const { return lengths_; }
+  double longest() const { return longest_; }
+  double shortest() const { return shortest_; }  ///< Of those that are not empty.
+  std::size_t filled_columns() const { return filled_; }
+
+  /// `Operator::pass` over all ranks, in one all-reduce. v has a spare entry at its end.
+  double pass(Span v, double keep, Span u);
+  /// `jitter`, if given, disturbs each entry of b by as much as rounding does.
+  void residual(Residual& out, ConstSpan x, Random* jitter = nullptr) { evaluate(out, x, 1, jitter); }
+  /// The residual as if b were zero.
+  void image(Residual& out, ConstSpan x) { evaluate(out, x, 0, nullptr); }
+
+  double loss(double residual_norm) const {
+    return residual_norm * residual_norm / static_cast<double>(rows());
+  }
+  /// What a slope is multiplied by to give the gradient of the loss.
+  double gradient_factor() const { return 2 / static_cast<double>(rows()); }
+  /// Of the loss, at the cost of a pass.
+  double gradient_norm(ConstSpan x);
+
+  /// From below, by as many rounds of power iteration as are cheap.
+  double largest_singular_value(Random& random);
+
+  /// ‖Dx‖
+  double scaled_norm(ConstSpan x) const;
+  /// An error in x relative to x, as the worse of two views: the user's units, and columns of unit length.
+  double relative_error(double plain, double scaled, ConstSpan x) const;
+  double distance(ConstSpan other, ConstSpan x) const;
+  /// The error that the gradient alone betrays, which is near the least that it can be.
+  double visible_error(const Residual& residual, ConstSpan x) const;
+
+ private:
+  void measure_columns();
+  void evaluate(Residual& out, ConstSpan x, double side_weight, Random* jitter);
+
+  const Ranks& ranks_;
+  std::unique_ptr<Operator> matrix_;
+  ConstSpan b_;
+  Survey survey_;
+  Vector lengths_;
+  std::size_t total_rows_ = 0;
+  std::size_t filled_ = 0;
+  std::size_t passes_ = 1;
+  double damping_ = 0;
+  double side_norm_ = 0;
+  double longest_ = 0;
+  double shortest_ = infinity;
+  double negligible_ = 0;  ///< An error is not measured against a ‖Dx‖ smaller than this, since x may be 0.
+};
+
+}  // namespace thalweg::least_squares
