@@ -8,5 +8,6 @@ function(thalweg_benchmark name)
 endfunction()
 
 thalweg_benchmark(network thalweg::jobs)
+thalweg_benchmark(tables thalweg::jobs)
 
 find_package(Ceres REQUIRED)

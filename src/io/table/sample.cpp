@@ -87,6 +87,11 @@ class RowJudge {
     return width_ > 1 && row.filled() == 1 && texts(r) == 1;
   }
 
+  // Above two columns of numbers, a pair such as "Date,2024-01-31" may still be one.
+  bool is_too_full_for_a_title(std::size_t r) const {
+    return 2 * rows_[r].filled() > width_ && (width_ > 2 || value_columns_.empty());
+  }
+
   // Such as "kg,m/s": words under two or more of the names of numbers, and no number anywhere.
   bool is_units(std::size_t r) const {
     const auto starts_with_digit = [](const std::string& cell) { return !cell.empty() && is_digit(cell[0]); };
@@ -100,7 +105,8 @@ class RowJudge {
     for (std::size_t c = 0; c < row.cells.size(); ++c) {
       const std::optional<double> number = parse_number(row.cells[c]);
       const bool could_be_position = number && *number <= std::max(width_ + 1, std::size_t{999});
-      count += !could_be_position && std::ranges::binary_search(expected_, folded(row.cells[c])) && !recurs(r, c);
+      count +=
+          !could_be_position && std::ranges::binary_search(expected_, folded(row.cells[c])) && !recurs(r, c);
     }
     return count;
   }
@@ -108,7 +114,8 @@ class RowJudge {
  private:
   std::size_t in_value_columns(std::size_t r, bool (*test)(CellKind)) const {
     const std::vector<CellKind>& kinds = rows_[r].kinds;
-    return std::ranges::count_if(value_columns_, [&](std::size_t c) { return c < kinds.size() && test(kinds[c]); });
+    return std::ranges::count_if(value_columns_,
+                                 [&](std::size_t c) { return c < kinds.size() && test(kinds[c]); });
   }
   std::size_t values(std::size_t r) const { return in_value_columns(r, is_value); }
   std::size_t texts(std::size_t r) const {
@@ -119,7 +126,8 @@ class RowJudge {
   bool recurs(std::size_t r, std::size_t c) const {
     const std::vector<std::string>& cells = rows_[r].cells;
     return !cells[c].empty() && std::ranges::any_of(rows_.subspan(r + 1), [&](const SampleRow& row) {
-      return c < row.cells.size() && row.cells[c] == cells[c] && (value_columns_.empty() || row.cells != cells);
+      return c < row.cells.size() && row.cells[c] == cells[c] &&
+             (value_columns_.empty() || row.cells != cells);
     });
   }
 
@@ -140,8 +148,7 @@ std::optional<std::size_t> find_header(const Sample& sample, const RowJudge& jud
     // Export details such as "Rows,150" can pass for one row of data.
     const bool announced = sample.rows[r].after_empty_row || judge.expected_names(r) > 0;
     if ((data_rows > 0 && !announced) || !judge.could_be_header(r)) {
-      // A full row that is no header and no title is data with gaps or with text alone.
-      data_rows += !announced && 2 * sample.rows[r].filled() > sample.width && sample.width > 2;
+      data_rows += !announced && judge.is_too_full_for_a_title(r);
       continue;
     }
     if (!best || judge.merit_as_header(r) > judge.merit_as_header(*best)) best = r;
@@ -188,7 +195,8 @@ Sample best_sample(std::string_view text, std::size_t first_line, std::span<cons
     if (!is_spaces(separator) && text.find(separator) == std::string_view::npos) continue;
     Sample sample = take_sample(text, separator, first_line, missing);
     const bool more_even = sample.agreement > best.agreement;
-    const bool only_numbers = sample.agreement == best.agreement && sample.value_share == 1 && best.value_share < 1;
+    const bool only_numbers =
+        sample.agreement == best.agreement && sample.value_share == 1 && best.value_share < 1;
     const bool splits_words = separator == any_spaces && sample.value_share <= best.value_share / 2;
     if (sample.width > 1 && (more_even || only_numbers) && !splits_words) best = std::move(sample);
   }

@@ -1,0 +1,188 @@
+import json
+import math
+import random
+import shlex
+
+import pytest
+from pytest import approx
+
+# Slope 2, intercept 1, and residuals of ±1 that are orthogonal to both.
+LINE = "x,y\n0,2\n1,2\n2,4\n3,8\n"
+# The odds of yes are 1:3 in town a, and 2:1 in town b.
+TOWNS = "town,sold\nb,yes\na,yes\na,no\na,no\na,no\nb,yes\nb,no\n"
+
+
+@pytest.fixture
+def fit(thalweg):
+    return lambda table, *words, status=0: thalweg.json("fit", "-", *words, stdin=table, status=status)
+
+
+@pytest.fixture
+def refusal(thalweg):
+    return lambda table, *words: thalweg.error("fit", "-", *words, stdin=table)
+
+
+def test_line_has_the_textbook_estimates(fit):
+    report = fit(LINE, "--target", "Y", "--check")
+    assert (report["outcome"], report["model"]) == ("converged", "linear")
+    assert report["parameters"] == approx({"x": 2, "intercept": 1})
+    assert report["closed_form"]["parameters"] == approx({"x": 2, "intercept": 1})
+    assert report["standard_errors"] == approx({"x": math.sqrt(0.4), "intercept": math.sqrt(1.4)})
+    assert report["metrics"]["r2"] == approx(5 / 6)
+
+
+def test_levels_and_classes_go_by_sorted_order(fit):
+    assert fit(TOWNS, "--target", "sold")["parameters"] == approx(
+        {"town=b": math.log(6), "intercept": -math.log(3)}
+    )
+    report = fit("k,y\n10,5\n9,1\n10.0,7\n9,3\n", "--target", "y", "--categorical", "k")
+    assert report["parameters"] == approx({"k=10": 4, "intercept": 2})
+
+
+def test_many_classes_are_keyed_by_class_first(fit):
+    table = "x,y\n" + "0,1\n0,2\n0,3\n1,1\n1,2\n1,2\n1,3\n1,3\n1,3\n"
+    assert "--categorical" in fit(table, "--target", "y")["notes"][0]
+    parameters = fit(table, "--target", "y", "--categorical", "y")["parameters"]
+    assert [parameters[name]["x"] for name in "123"] == approx([0, math.log(2), math.log(3)])
+
+
+def test_useless_columns_go_before_rows_with_gaps(fit):
+    table = "name,x,rare,site,y\nA,0,,s,2\nB,1,,s,2\nC,2,7,s,4\nD,3,,s,8\nE,NA,,s,9\n"
+    report = fit(table, "--target", "y")
+    assert report["columns_left_out"] == ["name", "rare", "site"]
+    assert (report["rows_used"], report["rows_dropped"]) == (4, 1)
+    assert "1 in 'x'" in report["notes"][0]
+    assert report["parameters"] == approx({"x": 2, "intercept": 1})
+
+
+@pytest.mark.parametrize("order", ["a,y,b", "y,a,b", "b,a,y"])
+@pytest.mark.parametrize("features", [[], ["--features", "b,a"]])
+def test_the_place_of_a_column_does_not_matter(fit, order, features):
+    rows = [{"a": i, "b": i * i % 7, "y": 3 * i - 2 * (i * i % 7) + 5 if i != 4 else ""} for i in range(99)]
+    table = order + "\n" + "".join(",".join(str(row[c]) for c in order.split(",")) + "\n" for row in rows)
+    assert fit(table, "--target", "y", *features)["parameters"] == approx({"a": 3, "b": -2, "intercept": 5})
+
+
+def test_weights_count_like_repeated_rows(fit):
+    table = "town,sold,n\na,yes,1\na,no,3\nb,yes,2\nb,no,1\n"
+    assert fit(table, "--target", "sold", "--weights", "n")["parameters"] == approx(
+        fit(TOWNS, "--target", "sold")["parameters"]
+    )
+
+
+def test_many_levels_give_the_means_of_their_groups(fit):
+    table = "g,y\n" + "".join(f"g{i % 600:03},{i % 600 + (-1) ** (i // 600)}\n" for i in range(2400))
+    parameters = fit(table, "--target", "y")["parameters"]
+    assert [parameters[f"g=g{i:03}"] for i in range(1, 600)] == approx(range(1, 600))
+
+
+def test_a_column_may_be_called_intercept(fit):
+    parameters = fit(LINE.replace("x", "intercept"), "--target", "y")["parameters"]
+    assert parameters == approx({"intercept (column)": 2, "intercept": 1})
+
+
+def test_separation_gives_a_command_that_fits_and_saves_nothing(thalweg, tmp_path):
+    (tmp_path / "it's here.csv").write_text(TOWNS + "c,no\nc,no\n")
+    report = thalweg.json("fit", "it's here.csv", "--target", "sold", "--save", "model.json", status=1)
+    assert report["outcome"] == "separable"
+    assert report["separation"]["columns"] == {"town=c": 2}
+    assert not (tmp_path / "model.json").exists()
+    command = shlex.split(report["message"].split("This command fits: ")[1])
+    assert thalweg.json(*command[1:])["outcome"] == "converged"
+    assert (tmp_path / "model.json").exists()
+
+
+def test_validation_holds_out_a_seeded_share(fit):
+    noise = random.Random(1)
+    table = "x,y\n" + "".join(f"{i},{2 * i + noise.gauss(0, 1)}\n" for i in range(200))
+    first, again, other = (fit(table, "--target", "y", "--validation", 0.25, "--seed", s) for s in (1, 1, 2))
+    assert (first["rows_used"], first["rows_held_out"]) == (150, 50)
+    assert first["validation_metrics"]["r2"] > 0.99
+    assert first["parameters"] == again["parameters"] != other["parameters"]
+
+
+def test_a_class_that_only_validation_has_is_named(refusal, tmp_path):
+    (tmp_path / "later.csv").write_text("sold,town\nno,a\nyes.,b\n")
+    message = refusal(TOWNS, "--target", "sold", "--validation", "later.csv")
+    assert "later.csv, line 3" in message and "'yes.'" in message
+
+
+def test_fixed_steps_go_from_the_given_start(thalweg, fit, tmp_path):
+    words = [
+        "--target",
+        "y",
+        "--rate",
+        0.1,
+        "--steps",
+        1,
+        "--start",
+        "x=1",
+        "--path",
+        "path.csv",
+        "--plot",
+        "map.svg",
+    ]
+    # At (1, 0) the residuals are 2, 1, 2 and 5, so the gradient is -(10, 5).
+    assert fit(LINE, *words)["parameters"] == approx({"x": 2, "intercept": 0.5})
+    assert (tmp_path / "path.csv").read_text().splitlines()[:2] == ["step,loss,x,intercept", "0,8.5,1,0"]
+    assert "intercept" in (tmp_path / "map.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("table", "words", "cause"),
+    [
+        (LINE, "", "--target"),
+        (LINE, "--target y --features x,y", "--features and --target"),
+        (LINE, "--target y --drop x", "no column to fit"),
+        (LINE, "--target y --start z=1", "not a parameter"),
+        (LINE, "--target y --validation 0.01", "none to validate"),
+        (TOWNS, "--target sold --check", "closed form"),
+        (TOWNS, "--target sold --model poisson", "holds text"),
+        ("x,y\n", "--target y", "no rows"),
+        ("x,y\n1,a\n2,a\n", "--target y", "no classes to tell apart"),
+        ("x,y\n1,0.5\n2,1.5\n3,2.5\n", "--target y --model logistic", "looks like a quantity"),
+        ("x,y\n1,1\n2,-1\n3,2\n", "--target y --model poisson", "line 3"),
+        ("x,w,y\n1,1,1\n2,-1,3\n3,1,2\n", "--target y --weights w", "line 3, column 2"),
+        ("a,b,y\n1,,1\n,2,2\n3,3,4\n", "--target y", "Over half of the rows"),
+    ],
+)
+def test_refusals_name_the_cause(refusal, table, words, cause):
+    assert cause in refusal(table, *words.split())
+
+
+def test_the_report_for_people(thalweg, examples):
+    text = thalweg.run("fit", examples / "flats.csv", "--target", "rent").stdout
+    for words in (
+        "Linear model of 'rent'",
+        "Left out column 'address'",
+        "district=Harbour",
+        "std. error",
+        "R²",
+    ):
+        assert words in text
+
+
+def test_csv_spectrum(thalweg, shared, tmp_path):
+    """Each text comes back as a level, through the saved model."""
+    for source in sorted((shared / "data/csv-spectrum/csvs").glob("*.csv")):
+        rows = json.loads((source.parents[1] / "json" / f"{source.stem}.json").read_text())
+        if len(rows) < 2:
+            continue
+        names = list(rows[0])
+        text_column = max(names, key=lambda name: max(len(row[name].encode()) for row in rows))
+        levels = sorted({row[text_column] for row in rows} - {""})
+        if len(levels) < 2:
+            continue
+        other = next(name for name in reversed(names) if name != text_column)
+        words = [
+            "--target",
+            other,
+            "--features",
+            text_column,
+            "--categorical",
+            text_column,
+            "--model",
+            "linear",
+        ]
+        thalweg.json("fit", source, *words, "--l2", 1, "--save", "model.json")
+        assert json.loads((tmp_path / "model.json").read_text())["coding"]["features"][0]["levels"] == levels

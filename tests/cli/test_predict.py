@@ -1,0 +1,95 @@
+import csv
+import io
+import json
+import math
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.fixture
+def predict(thalweg):
+    def run(model, table, *words):
+        done = thalweg.run("predict", model, "-", *words, stdin=table)
+        assert done.returncode == 0, done.stderr
+        return list(csv.DictReader(io.StringIO(done.stdout)))
+
+    return run
+
+
+def column(rows, name="prediction"):
+    return [float(row[name]) if row[name] else None for row in rows]
+
+
+def test_version_1_files_still_open(predict):
+    assert column(predict(SAVED / "linear.json", "x,town,day\n3,b,1970-01-11\n")) == approx([1 + 6 + 10 + 5])
+    assert column(predict(SAVED / "poisson.json", "0 1:1 3:2 9:5\n")) == approx([math.exp(0.5 - 2 + 1)])
+    (row,) = predict(SAVED / "logistic.json", "x\n1\n")
+    assert (row["prediction"], float(row["probability"])) == ("yes", approx(1 / (1 + math.exp(-1))))
+    (row,) = predict(SAVED / "multinomial.json", "x\n0\n")
+    assert row["prediction"] == "c"
+    assert [float(row[f"probability={name}"]) for name in "abc"] == approx([1 / 6, 2 / 6, 3 / 6])
+
+
+def test_predictions_of_the_training_rows_have_the_fitted_loss(thalweg, examples, tmp_path):
+    report = thalweg.json("fit", examples / "flats.csv", "--target", "rent", "--save", "model.json")
+    counts = thalweg.json("predict", "model.json", examples / "flats.csv", "--out", "out.csv")
+    assert (counts["rows"], counts["rows_with_gaps"]) == (120, report["rows_dropped"])
+    rents = column(csv.DictReader((examples / "flats.csv").read_text().splitlines()), "rent")
+    guesses = column(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    squares = [(guess - rent) ** 2 for guess, rent in zip(guesses, rents, strict=True) if guess is not None]
+    assert sum(squares) / len(squares) == approx(report["loss"])
+
+
+def test_columns_match_by_name_and_every_row_keeps_its_place(thalweg, predict):
+    table = "DAY;extra;town;x\n1 Jan 1970;?;a;0,5\n1 Jan 1970;q;;1\n;;;\n\n1 Jan 1970;q;b;0\n\n"
+    assert column(predict(SAVED / "linear.json", table)) == [2, None, None, 11]
+    assert thalweg.json("predict", SAVED / "linear.json", "-", stdin=table)["prediction"] == [
+        2,
+        None,
+        None,
+        11,
+    ]
+    assert [row["prediction"] for row in predict(SAVED / "logistic.json", "x\n9\n\n-9\n\n")] == [
+        "yes",
+        "",
+        "no",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("x,town,day\n1,a,1970-01-01\n1,z,1970-01-01\n", "line 3, column 2: Column 'town' has the level 'z'"),
+        ("x,day\n1,1970-01-01\n", "no column 'town'"),
+        ("x,town,day\n1,a,1970-01-01\nlow,a,1970-01-01\n", "line 3, column 1: 'low'"),
+        ("x,town,day\n1,a,45000\n", "held dates"),
+        ("1 1:2 2:3\n", "LIBSVM"),
+    ],
+)
+def test_a_table_that_does_not_fit_is_refused_and_leaves_no_file(thalweg, tmp_path, table, cause):
+    assert cause in thalweg.error("predict", SAVED / "linear.json", "-", "--out", "out.csv", stdin=table)
+    assert not list(tmp_path.iterdir())
+
+
+def test_labels_cannot_run_as_formulas(thalweg, predict):
+    table = "x,y\n0,=A1\n0,=A1\n0,@B\n1,@B\n1,@B\n1,=A1\n"
+    thalweg.json("fit", "-", "--target", "y", "--save", "model.json", stdin=table)
+    assert [row["prediction"] for row in predict("model.json", "x\n0\n1\n")] == ["'=A1", "'@B"]
+
+
+def test_damaged_and_later_models_are_refused(thalweg, tmp_path):
+    text = (SAVED / "linear.json").read_text()
+    short = json.loads(text)
+    short["model"]["coefficients"].pop()
+    for damaged, cause in [
+        (text[:80], "damaged"),
+        ("x,y\n1,2\n", "not written by --save"),
+        (json.dumps(json.loads(text) | {"version": 2}), "version 2"),
+        (json.dumps(short), "4 finite coefficients"),
+    ]:
+        (tmp_path / "model.json").write_text(damaged)
+        assert cause in thalweg.error("predict", "model.json", "-", stdin="x\n1\n")
