@@ -15,12 +15,16 @@ namespace {
 using Kind = Option::Kind;
 
 int run(const Arguments& arguments) {
+  if (arguments.text("--model").value_or(arguments.has("--resume") ? "network" : "") == "network") {
+    return fit_network(arguments);
+  }
   return fit_linear(arguments);
 }
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) || std::string_view("_-.,/:=+").find(letter) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(letter)) ||
+           std::string_view("_-.,/:=+").find(letter) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   std::string quoted = "'";
@@ -50,7 +54,8 @@ std::string fit_command_line(const Arguments& arguments, std::string_view withou
     for (const Option& option : group.options) {
       if (option.name == without) continue;
       for (const std::string& value : arguments.all(option.name)) {
-        line += option.value.empty() ? fmt::format(" {}", option.name) : fmt::format(" {} {}", option.name, shell_word(value));
+        line += option.value.empty() ? fmt::format(" {}", option.name)
+                                     : fmt::format(" {} {}", option.name, shell_word(value));
       }
     }
   }
@@ -59,7 +64,8 @@ std::string fit_command_line(const Arguments& arguments, std::string_view withou
 
 Command fit_command() {
   OptionGroup model = model_options("linear, logistic, poisson or network (default: by the target)");
-  model.options.push_back({"--validation", "SHARE|TABLE", "Hold out rows, and stop when their loss rises", Kind::input_file});
+  model.options.push_back(
+      {"--validation", "SHARE|TABLE", "Hold out rows, and stop when their loss rises", Kind::input_file});
   model.options.push_back(start_option());
   OptionGroup method = method_options("auto, or a step rule such as gd, adam or lbfgs");
   method.options.push_back({"--batch", "N", "Rows in a minibatch"});
@@ -70,10 +76,14 @@ Command fit_command() {
   return {"fit",
           "Fit a model to a table",
           "fit examples/flats.csv --target rent",
-          {{.name = "TABLE", .help = "A CSV or LIBSVM file, or - for standard input", .kind = Kind::input_file, .required = true}},
+          {{.name = "TABLE",
+            .help = "A CSV or LIBSVM file, or - for standard input",
+            .kind = Kind::input_file,
+            .required = true}},
           {
               column_options(),
               model,
+              network_options(),
               table_options(),
               method,
               stopping_options(),

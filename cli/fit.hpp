@@ -9,10 +9,14 @@
 #include "command.hpp"
 #include "json.hpp"
 
-// `fit` hands its arguments to one of these by the kind of model. Each refuses the options that it cannot honour.
+// `fit` hands its arguments to one of these by the kind of model. Each refuses the options that it cannot
+// honour.
 namespace thalweg::cli {
 
 int fit_linear(const Arguments& arguments);
+
+OptionGroup network_options();
+int fit_network(const Arguments& arguments);
 
 /// The file of `--save`. Build it before the run, so that a bad path is refused at once.
 class SaveFile {

@@ -26,6 +26,7 @@ struct Kind {
 
 constexpr std::array kinds = {
     Kind{"glm", load_linear_model},
+    Kind{"network", load_network_model},
 };
 
 json json_of(const Coding& coding) {
@@ -47,7 +48,8 @@ json json_of(const Coding& coding) {
 Feature feature_of(const json& entry) {
   Feature feature{.name = entry.at("name").get<std::string>()};
   const auto kind = std::ranges::find(column_kinds, entry.at("kind").get<std::string>());
-  if (kind == column_kinds.end()) throw Error(fmt::format("The feature {} is of an unknown kind.", cited(feature.name)));
+  if (kind == column_kinds.end())
+    throw Error(fmt::format("The feature {} is of an unknown kind.", cited(feature.name)));
   feature.kind = static_cast<ColumnKind>(kind - column_kinds.begin());
   if (feature.kind != ColumnKind::text) return feature;
   entry.at("levels").get_to(feature.levels);
@@ -61,7 +63,8 @@ Coding coding_of(const json& all) {
   all.at("sparse_indices").get_to(coding.sparse_indices);
   all.at("target").get_to(coding.target);
   all.at("classes").get_to(coding.classes);
-  const bool rising = std::ranges::adjacent_find(coding.sparse_indices, std::greater_equal()) == coding.sparse_indices.end();
+  const bool rising =
+      std::ranges::adjacent_find(coding.sparse_indices, std::greater_equal()) == coding.sparse_indices.end();
   if (!rising || coding.classes.size() == 1 || (!coding.features.empty() && !coding.sparse_indices.empty())) {
     throw Error("Its columns and classes do not fit together.");
   }
@@ -70,12 +73,14 @@ Coding coding_of(const json& all) {
 
 std::unique_ptr<Model> model_of(const json& file) {
   if (const int version = file.at("version").get<int>(); version > format_version) {
-    throw Error(fmt::format("It has version {} of the format, and this release reads up to version {}. Use a newer Thalweg.",
-                            version, format_version));
+    throw Error(fmt::format(
+        "It has version {} of the format, and this release reads up to version {}. Use a newer Thalweg.",
+        version, format_version));
   }
   const auto name = file.at("kind").get<std::string>();
   const auto kind = std::ranges::find(kinds, name, &Kind::name);
-  if (kind == kinds.end()) throw Error(fmt::format("This release knows no model of the kind {}.", cited(name)));
+  if (kind == kinds.end())
+    throw Error(fmt::format("This release knows no model of the kind {}.", cited(name)));
   return kind->load(coding_of(file.at("coding")), file.at("model"));
 }
 
@@ -105,7 +110,8 @@ std::unique_ptr<Model> load_model(const std::string& path) {
   try {
     const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
     const json file = start != std::string::npos && text[start] == '{' ? json::parse(text) : json();
-    if (!file.contains("format") || file["format"] != json(format_name)) throw Error("It was not written by --save.");
+    if (!file.contains("format") || file["format"] != json(format_name))
+      throw Error("It was not written by --save.");
     return model_of(file);
   } catch (const json::exception& error) {
     throw refusal(fmt::format("The file is damaged: {}.", reason_of(error)));

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -51,6 +52,8 @@ std::size_t Shape::offset(std::size_t layer) const {
   return count;
 }
 
+std::size_t Shape::units() const { return std::reduce(widths.begin() + 1, widths.end()); }
+
 void Shape::validate() const {
   if (widths.size() < 2 || inputs() == 0 || outputs() == 0) {
     throw Error("A network needs at least one input and one output.");
@@ -67,6 +70,10 @@ void Shape::validate() const {
   if (count > most_parameters) {
     throw Error(fmt::format("The network would have {} parameters; the limit is {}.", rounded(count),
                             counted(most_parameters, "parameter")));
+  }
+  if (units() > most_units) {
+    throw Error(fmt::format("The network would have {}; the limit is {}.", counted(units(), "unit"),
+                            counted(most_units, "unit")));
   }
 }
 

@@ -1,9 +1,13 @@
 #include <thalweg/network/train.hpp>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
+#include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
 
 #include "network/check_input.hpp"
 #include "network/holdout.hpp"
@@ -13,6 +17,8 @@
 
 namespace thalweg {
 namespace {
+
+constexpr std::size_t most_values_in_a_batch = 250'000'000;
 
 // The first layer has about four units for each input.
 std::vector<std::size_t> default_hidden(std::size_t inputs) {
@@ -60,6 +66,10 @@ MinibatchPlan plan_for(const Network& network, const Examples& training, const N
       .batch = std::min(options.batch.value_or(default_batch(training.size())), training.size()),
       .epochs = options.epochs};
   if (plan.method == "auto") plan.method = "gd";  // A momentum of zero was given.
+  if (const std::size_t most = most_values_in_a_batch / network.shape.units(); plan.batch > most) {
+    throw Error(fmt::format("A batch of {} needs too much memory; this network takes at most {}.",
+                            counted(plan.batch, "row"), counted(most, "row")));
+  }
   if (descent.rate) return plan;
   if (plan.method == "adam") {
     plan.own_rate = adam_rate(network.shape, plan.batch);

@@ -21,6 +21,7 @@ Activation activation_named(std::string_view name);
 struct Shape {
   static constexpr std::size_t most_parameters = 50'000'000;
   static constexpr std::size_t most_layers = 1'000;
+  static constexpr std::size_t most_units = 100'000;  ///< Hidden and output.
 
   std::vector<std::size_t> widths;  ///< The inputs, each hidden layer, and the outputs.
   Activation activation = Activation::relu;
@@ -28,6 +29,7 @@ struct Shape {
   std::size_t layers() const { return widths.size() - 1; }
   std::size_t inputs() const { return widths.front(); }
   std::size_t outputs() const { return widths.back(); }
+  std::size_t units() const;
   /// The parameters that come before those of a layer.
   std::size_t offset(std::size_t layer) const;
   std::size_t parameter_count() const { return offset(layers()); }
