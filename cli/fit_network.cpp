@@ -113,7 +113,8 @@ OptionGroup network_options() {
 }
 
 int fit_network(const Arguments& arguments) {
-  arguments.refuse({"--no-intercept", "--l1", "--start", "--check", "--gradient-tolerance"}, "to a network");
+  arguments.refuse({"--no-intercept", "--l1", "--start", "--check", "--gradient-tolerance", "--mpi"},
+                   "to a network");
   if (arguments.has("--resume")) protect_resumed_file(arguments);
   const NetworkOptions options = network_options_from(arguments);
   DesignOptions design_options = design_options_from(arguments);

@@ -64,6 +64,7 @@ void check_start(const Network& start, const NetworkData& data, const NetworkOpt
 
 void check_input(const NetworkData& data, const NetworkOptions& options) {
   validate(options.descent);
+  if (options.descent.ranks->count() > 1) throw Error("A network trains on one machine only.");
   if (!(options.l2 >= 0 && options.l2 < infinity)) {
     throw Error(fmt::format("The L2 penalty must be finite and not negative, but it is {}.", options.l2));
   }
