@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "descent_options.hpp"
+#include "several_machines.hpp"
 #include "table_options.hpp"
 
 namespace thalweg::cli {
@@ -16,6 +17,7 @@ using Kind = Option::Kind;
 
 int run(const Arguments& arguments) {
   if (arguments.text("--model").value_or(arguments.has("--resume") ? "network" : "") == "network") {
+    arguments.refuse({"--mpi"}, "to a network");
     return fit_network(arguments);
   }
   return fit_linear(arguments);
@@ -70,6 +72,7 @@ Command fit_command() {
   OptionGroup method = method_options("auto, or a step rule such as gd, adam or lbfgs");
   method.options.push_back({"--batch", "N", "Rows in a minibatch"});
   method.options.push_back({"--epochs", "N", "Passes over the minibatches"});
+  method.options.push_back(mpi_option());
   OptionGroup output = run_file_options();
   output.options.push_back({"--check", "", "Compare a linear fit with its closed form"});
   output.options.push_back({"--save", "MODEL.json", "Save the model for predict", Kind::output_file});

@@ -44,6 +44,7 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
     return true;
   }
   const std::size_t most = std::min(most_steps_, Descent::default_budget);
+  const bool alike = system_.longest() <= 100 * system_.shortest();
   if (clear_of_null_space_) {
     const double work = static_cast<double>(system_.passes()) * system_.survey().pass_work;
     const auto probe =
@@ -54,7 +55,7 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
     return true;
   }
   // Without much difference in scale, starting over costs less than collecting the directions.
-  const bool mild = p.factor == nullptr && system_.longest() <= 100 * system_.shortest();
+  const bool mild = alike && p.factor == nullptr;
   auto probe = null_space.probe(random_, most);
   while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= NullSpace::most_directions)
     probe = null_space.probe(random_, most);
@@ -64,14 +65,24 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
   return probe == NullSpace::Probe::nothing_new;
 }
 
+// Without scaling, a direction that matters can sink below rounding and pass for null.
+bool Iteration::fits_alike(ConstSpan other, double condition) {
+  Vector difference(x_.size());
+  step_from(difference, other, -1, x_);
+  Residual image;
+  system_.image(image, difference);
+  return image.norm * condition <= error_limit * std::max(system_.side_norm(), system_.scaled_norm(other));
+}
+
 // Keeps the point that there is, unless the new one passes.
 Finding Iteration::start_over_unscaled(Finding found) {
   if (course_.over()) return found;
   Vector kept = x_;
+  const double condition = spectrum_.condition();
   std::ranges::fill(x_, 0.0);
   clear_of_null_space_ = true;
   Finding second = attempt(Preconditioner::none(system_), most_steps_);
-  if (second.converged()) return second;
+  if (second.converged() && (system_.damping() > 0 || fits_alike(kept, condition))) return second;
   copy(x_, kept);
   fresh_ = clear_of_null_space_ = false;
   return found;
@@ -138,7 +149,9 @@ Finding Iteration::attempt(const Preconditioner& preconditioner, std::size_t mos
     const std::optional<double> measured = refine(null_space);
     if (!measured) return {.spectrum = found.spectrum};
     system_.residual(residual_, x_);
-    errors = {*measured, worst_errors().in_gradient};
+    // No residual shows how far rounding has carried x into the null space.
+    const double drift = found.rank == system_.filled_columns() ? 0 : epsilon * spectrum_.condition();
+    errors = {std::max(*measured, drift), worst_errors().in_gradient};
   }
   fresh_ = true;
   found.kind = Finding::Kind::judged;

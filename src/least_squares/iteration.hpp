@@ -27,6 +27,7 @@ class Iteration {
 
   bool descend(Random* jitter);
   bool explore(NullSpace& null_space, Finding& found);
+  bool fits_alike(ConstSpan other, double condition);
   Finding start_over_unscaled(Finding found);
   Errors worst_errors() const;
   std::optional<double> refine(const NullSpace& null_space);

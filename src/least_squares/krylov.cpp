@@ -85,7 +85,7 @@ void Krylov::advance(double length, double turn, double mean_weight) {
 
 // Going on would mistake rounding in the null space for a small singular value, and x would grow along it.
 bool Krylov::settled() const {
-  const double residual = std::abs(phi_bar_);
+  const double residual = std::hypot(phi_bar_, excess_);
   return residual <= enough_ || least_gradient_ <= rounding_level * preconditioner_.amplification *
                                                        matrix_norm_ * (residual / first_residual_);
 }

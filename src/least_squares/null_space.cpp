@@ -14,6 +14,7 @@ namespace {
 
 // Dz starts with a part of about 1 in every direction.
 constexpr double vanished = 1e-4;
+constexpr double truly_null = 1e-12;
 
 }  // namespace
 
@@ -50,6 +51,12 @@ NullSpace::Probe NullSpace::probe(Random& random, std::size_t most_steps) {
   // nothing but that rounding.
   if (!shrink(z, vanished, most_steps)) return Probe::unfinished;
   if (orthonormalise(z) <= 0.1) return Probe::nothing_new;
+  // A run also settles at a singular value that is only too small for it to resolve.
+  Residual image;
+  system_.image(image, z);
+  if (image.norm > truly_null) {
+    spectrum_.include({0, image.norm / (preconditioner_.uniform() ? system_.longest() * norm(z) : 1)});
+  }
   directions_.push_back(std::move(z));
   return Probe::new_direction;
 }

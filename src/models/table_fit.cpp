@@ -91,7 +91,7 @@ TableProblem read_problem(const std::string& path, const TableFitOptions& option
     design_options.target_kind =
         options.family == Family::logistic ? TargetKind::classes : TargetKind::quantity;
   }
-  TableProblem problem{.design = read_design(path, design_options), .options = options.glm};
+  TableProblem problem{.design = read_design(path, design_options, *descent.ranks), .options = options.glm};
   const Coding& coding = problem.design.coding;
   GlmOptions& glm = problem.options;
   glm.form.family = options.family.value_or(coding.classes.empty() ? Family::linear : Family::logistic);
