@@ -54,7 +54,7 @@ std::string fit_command_line(const Arguments& arguments, std::string_view withou
   std::string line = fmt::format("thalweg fit {}", shell_word(*arguments.text("TABLE")));
   for (const OptionGroup& group : fit_command().groups) {
     for (const Option& option : group.options) {
-      if (option.name == without) continue;
+      if (option.name == without || option.name == "--mpi") continue;
       for (const std::string& value : arguments.all(option.name)) {
         line += option.value.empty() ? fmt::format(" {}", option.name)
                                      : fmt::format(" {} {}", option.name, shell_word(value));

@@ -154,7 +154,8 @@ std::string text_of(const TableProblem& problem, const TableFit& fit) {
 plot::Figure figure_of(const TableProblem& problem, const TableFit& fit) {
   const plot::LabelledRun run{"", &fit};
   const std::string title = fmt::format("Fit of {}", problem.design.coding.target);
-  const bool mappable = problem.names.size() <= 2 && problem.options.l1 == 0;
+  const bool mappable =
+      problem.names.size() <= 2 && problem.options.l1 == 0 && problem.options.descent.ranks->count() == 1;
   if (!mappable) return {.title = title, .panels = {plot::loss_panel({&run, 1})}};
   return plot::descent_figure(title, glm_objective(problem.observations(), problem.options), {&run, 1},
                               {.names = problem.names});

@@ -213,6 +213,22 @@ TEST(CsvWriter, DisarmsFormulasButNotNumbers) {
   EXPECT_EQ(csv.take(), "'=1+1,'@x,-1,\"'+a,b\",<=50K,100000\n\"\"\n");
 }
 
+RC_GTEST_PROP(Table, RoundsEveryDecimalAsStrtodDoes, ()) {
+  const auto digits = [](std::size_t least, std::size_t most) {
+    return *rc::gen::container<std::string>(*rc::gen::resize(100, rc::gen::inRange(least, most)),
+                                            rc::gen::elementOf(std::string("0123456789")));
+  };
+  std::string text = "x,y\n";
+  Vector expected;
+  for (const char* form : {"", "-", "+"}) {
+    const std::string number =
+        form + digits(1, 10) + "." + digits(0, 18) + (*rc::gen::element<std::string>("", "", "e-7"));
+    text += number + ",room for the reader to look ahead\n";
+    expected.push_back(std::strtod(number.c_str(), nullptr));
+  }
+  RC_ASSERT(numbers_of(text, "x", {.decimal_mark = '.'}) == expected);
+}
+
 RC_GTEST_PROP(Table, ReadsBackWhatTheWriterWrote, ()) {
   const auto inner = rc::gen::container<std::string>(rc::gen::elementOf(std::string("ab ,;\t\"\r\n1")));
   const auto middles = *rc::gen::nonEmpty(rc::gen::container<std::vector<std::string>>(inner));

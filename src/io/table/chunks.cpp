@@ -38,19 +38,23 @@ std::size_t line_start_from(const Source& source, Range all, std::size_t offset,
   refuse_long_row(source.name(), 0);
 }
 
-Survey survey(const Source& source, Range all, Range piece, std::optional<char> separator, std::string& buffer) {
+Survey survey(const Source& source, Range all, Range piece, std::optional<char> separator,
+              std::string& buffer) {
   Survey found;
-  found.bytes = {line_start_from(source, all, piece.begin, buffer), line_start_from(source, all, piece.end, buffer)};
+  found.bytes = {line_start_from(source, all, piece.begin, buffer),
+                 line_start_from(source, all, piece.end, buffer)};
   const std::string_view text = source.lines(found.bytes, buffer);
   found.lines = count_line_ends(text);
   if (!separator || text.find('"') == std::string_view::npos) return found;
-  found.ends_in_quotes[0] = find_row_ends(text, *separator, false).ends_in_quotes;
-  const RowEnds ends = find_row_ends(text, *separator, true);
-  found.ends_in_quotes[1] = ends.ends_in_quotes;
-  if (ends.first > 0) {
-    found.first_row[1] = std::min(ends.first, found.bytes.size());
-    found.lines_before_first_row[1] = count_line_ends(text.substr(0, ends.first));
+  found.ends_in_quotes[0] = ends_in_quotes(text, *separator, false);
+  const std::string_view open_row = text.substr(0, end_of_open_row(text, *separator));
+  if (!open_row.empty()) {
+    found.first_row[1] = std::min(open_row.size(), found.bytes.size());
+    found.lines_before_first_row[1] = count_line_ends(open_row);
   }
+  // Once a row ends at the same place both ways, the rest is the same.
+  const bool rejoins = !open_row.empty() && !ends_in_quotes(open_row, *separator, false);
+  found.ends_in_quotes[1] = rejoins ? found.ends_in_quotes[0] : ends_in_quotes(text, *separator, true);
   return found;
 }
 
@@ -133,7 +137,8 @@ void parallel_for_in_file_order(std::size_t count, FunctionRef<void(std::size_t)
 }
 
 std::vector<std::span<const Chunk>> share_out(std::span<const Chunk> chunks) {
-  std::vector<std::span<const Chunk>> runs(std::min(chunks.size(), thread_count() == 1 ? 1 : 2 * thread_count()));
+  std::vector<std::span<const Chunk>> runs(
+      std::min(chunks.size(), thread_count() == 1 ? 1 : 2 * thread_count()));
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Range range = part_of(chunks.size(), runs.size(), i);
     runs[i] = chunks.subspan(range.begin, range.size());

@@ -1,7 +1,8 @@
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,7 @@ class Levels {
   /// Adds the text if it is new.
   std::size_t index_of(std::string_view text) {
     if (2 * size() >= slots_.size()) grow();
-    const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>{}(text));
+    const auto hash = hash_of(text);
     const std::size_t mask = slots_.size() - 1;
     std::size_t at = hash & mask;
     for (; slots_[at].count != 0; at = (at + 1) & mask) {
@@ -39,6 +40,23 @@ class Levels {
     std::uint32_t hash = 0;
     std::uint32_t count = 0;  ///< The index plus one; 0 in a free slot.
   };
+
+  // A word at a time; the last word may overlap the one before.
+  static std::uint32_t hash_of(std::string_view text) {
+    std::uint64_t hash = text.size();
+    const auto mix = [&](std::size_t at, auto word) {
+      std::memcpy(&word, text.data() + at, sizeof word);
+      hash = (hash ^ (hash >> 29) ^ word) * 0x9e3779b97f4a7c15;
+    };
+    if (text.size() >= 8) {
+      for (std::size_t at = 0; at + 8 < text.size(); at += 8) mix(at, std::uint64_t{});
+      mix(text.size() - 8, std::uint64_t{});
+    } else if (!text.empty()) {
+      for (std::size_t i = 0; i < 7; ++i)
+        hash = hash << 8 | static_cast<unsigned char>(text[std::min(i, text.size() - 1)]);
+    }
+    return static_cast<std::uint32_t>((hash ^ (hash >> 32)) * 0xbf58476d1ce4e5b9 >> 32);
+  }
 
   void grow() {
     std::vector<Slot> old(slots_.empty() ? 16 : 2 * slots_.size());

@@ -25,7 +25,8 @@ std::vector<ScannedColumn> every_column(const Layout& layout) {
   return columns;
 }
 
-std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoice& choice, const std::string& file) {
+std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoice& choice,
+                                          const std::string& file) {
   const auto position = [&](const std::string& name) {
     const std::optional<std::size_t> found = find_name(layout.names, name);
     if (!found) refuse_name(layout.names, name, file);
@@ -46,7 +47,8 @@ void validate(const TableOptions& options) {
   if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',') {
     throw Error("The decimal mark must be a point or a comma.");
   }
-  if (options.separator && (is_digit(*options.separator) || std::string_view("\"\r.+-").find(*options.separator) != std::string_view::npos)) {
+  if (options.separator && (is_digit(*options.separator) ||
+                            std::string_view("\"\r.+-").find(*options.separator) != std::string_view::npos)) {
     throw Error(fmt::format("{} cannot separate cells.", cited({&*options.separator, 1})));
   }
 }
@@ -61,7 +63,8 @@ class TableReader {
     if (layout_.format == TableFormat::libsvm) return;
     columns_ = chosen_columns(layout_, choice, head.name());
     totals_.resize(columns_.size());
-    const Range sample{layout_.begin, end_of_rows(head, {layout_.begin, layout_.sample_end}, layout_.separator).offset};
+    const Range sample{layout_.begin,
+                       end_of_rows(head, {layout_.begin, layout_.sample_end}, layout_.separator).offset};
     const std::vector<Tally> tallies = learn_from_every_column(
         head, plan_chunks(head, sample, layout_.first_line, layout_.separator, one_process), one_process);
     for (ScannedColumn& column : columns_) {
@@ -92,16 +95,17 @@ class TableReader {
 
  private:
   // Goes a few chunks at a time and keeps no values, so it costs little memory.
-  std::vector<Tally> learn_from_every_column(const Source& source, std::span<const Chunk> chunks, const Ranks& ranks) {
+  std::vector<Tally> learn_from_every_column(const Source& source, std::span<const Chunk> chunks,
+                                             const Ranks& ranks) {
     constexpr std::size_t chunks_at_once = 32;
     const std::vector<ScannedColumn> columns = every_column(layout_);
     std::vector<Tally> tallies(columns.size());
-      for (std::size_t i = 0; i < chunks.size(); i += chunks_at_once) {
-        Table scratch;
-        const auto some = chunks.subspan(i, std::min(chunks_at_once, chunks.size() - i));
-        const std::vector<Tally> found = scan({source, layout_, some, columns, missing_, one_process}, scratch);
-        for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].merge(found[c]);
-      }
+    for (std::size_t i = 0; i < chunks.size(); i += chunks_at_once) {
+      Table scratch;
+      const auto some = chunks.subspan(i, std::min(chunks_at_once, chunks.size() - i));
+      const std::vector<Tally> found = scan({source, layout_, some, columns, missing_, one_process}, scratch);
+      for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].merge(found[c]);
+    }
     merge_over_ranks(tallies, ranks);
     for (const Tally& tally : tallies) conventions_.learn_from(tally);
     return tallies;
@@ -117,7 +121,8 @@ class TableReader {
       conventions_.learn_from(totals_[c]);
     }
     bool open = false;
-    for (std::size_t c = 0; c < columns_.size(); ++c) open = open || conventions_.leave_open(totals_[c], columns_[c].demand);
+    for (std::size_t c = 0; c < columns_.size(); ++c)
+      open = open || conventions_.leave_open(totals_[c], columns_[c].demand);
     if (open && columns_.size() < layout_.names.size()) learn_from_every_column(source, chunks, ranks);
     if (revise_readings(earlier, source.name())) scan(request, table);
 
@@ -130,7 +135,8 @@ class TableReader {
                     : reading.kind == CellKind::date ? ColumnKind::date
                                                      : ColumnKind::number;
       column.gaps = found[c].gaps;
-      column.fault = conventions_.fault_of(totals_[c], reading, column.name, {.file = table.file, .column = column.position});
+      column.fault = conventions_.fault_of(totals_[c], reading, column.name,
+                                           {.file = table.file, .column = column.position});
     }
     return table;
   }
@@ -143,9 +149,10 @@ class TableReader {
       if (reading.kind != CellKind::text && reading.convention != columns_[c].reading.convention) {
         const Sighting& handed_out = earlier[c].of(reading.kind)[both_unlike];
         if (handed_out.count > 0) {
-          throw Error(fmt::format("{} was read before a later row showed a decimal comma. Give --decimal comma.",
-                                  cited(handed_out.text)),
-                      {.file = file, .line = handed_out.line, .column = columns_[c].position + 1});
+          throw Error(
+              fmt::format("{} was read before a later row showed a decimal comma. Give --decimal comma.",
+                          cited(handed_out.text)),
+              {.file = file, .line = handed_out.line, .column = columns_[c].position + 1});
         }
       }
       changed = changed || changes_values(totals_[c], columns_[c].reading, reading);
@@ -166,14 +173,16 @@ class TableReader {
 
 Table read_table(const std::string& path, const TableOptions& options, const ColumnChoice& choice,
                  const Ranks& ranks) {
-  if (path == "-" && ranks.count() > 1) throw Error("Several ranks cannot share standard input. Name a file.");
+  if (path == "-" && ranks.count() > 1)
+    throw Error("Several ranks cannot share standard input. Name a file.");
   const InputFile file(path, options.encoding);
   TableReader reader(Source{file}, options, choice, false);
   const std::vector<std::size_t> sizes = gather_items(ranks, std::vector{file.size()});
   if (std::ranges::count(sizes, sizes[0]) != std::ssize(sizes)) {
     throw Error("The ranks see different files under this name.", {.file = path});
   }
-  return reader.read(Source(file), {reader.layout().begin, file.size()}, reader.layout().first_line, true, ranks);
+  return reader.read(Source(file), {reader.layout().begin, file.size()}, reader.layout().first_line, true,
+                     ranks);
 }
 
 struct TableStream::State {
@@ -198,8 +207,8 @@ struct TableStream::State {
       const std::size_t filled = text.find_last_not_of("\r\n") + 1;
       if (ended) return filled;
       const std::string_view lines = std::string_view(text).substr(0, filled);
-      const std::size_t end = reader->separator() ? find_row_ends(lines, *reader->separator(), false).last
-                                                  : lines.find_last_of("\r\n") + 1;
+      const std::size_t end =
+          reader->separator() ? end_of_last_row(lines, *reader->separator()) : lines.find_last_of("\r\n") + 1;
       if (end > 0) return end;
     }
     refuse_long_row(input.name(), line);
@@ -216,12 +225,16 @@ struct TableStream::State {
 TableStream::TableStream(const std::string& path, const TableOptions& options, const ColumnChoice& choice)
     : state_(std::make_unique<State>(path, options.encoding)) {
   State& state = *state_;
-  for (std::size_t size = State::batch_bytes; size <= longest_row && !holds_head(state.text, options); size *= 2) {
+  for (std::size_t size = State::batch_bytes; size <= longest_row && !holds_head(state.text, options);
+       size *= 2) {
     state.fill(size);
   }
   // The text may stop in the middle of a row, which must not be taken for a short one.
-  const std::size_t whole = state.ended ? state.text.size() : state.text.find_last_of("\r\n", state.text.size() - 2);
-  const std::string_view head = std::string_view(state.text).substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
+  const std::size_t whole =
+      state.ended ? state.text.size() : state.text.find_last_of("\r\n", state.text.size() - 2);
+  const std::string_view head =
+      std::string_view(state.text)
+          .substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
   state.reader.emplace(Source(state.input.name(), head), options, choice, true);
   state.text.erase(0, state.reader->layout().begin);
   state.line = state.reader->layout().first_line;
@@ -234,7 +247,8 @@ std::optional<Table> TableStream::next() {
   if (state.finished) return {};
   const std::size_t size = state.size_of_whole_rows();
   state.finished = state.ended;
-  Table batch = state.reader->read(Source(state.input.name(), state.text), {0, size}, state.line, state.ended, one_process);
+  Table batch = state.reader->read(Source(state.input.name(), state.text), {0, size}, state.line, state.ended,
+                                   one_process);
   state.line += count_line_ends(std::string_view(state.text).substr(0, size));
   state.text.erase(0, size);
   return batch;

@@ -29,11 +29,15 @@ struct Findings {
   std::vector<LevelUse> uses;
 };
 
+// A digit never follows a whole run of digits, so as a decimal mark it never matches.
+constexpr char whole_numbers_only = '0';
+
 /// The little that the hot loop needs of a column of the file.
 struct Lane {
   double* values = nullptr;  ///< Null if the column is not read.
-  char decimal_mark = 0;     ///< 0 unless plain numbers can be read straight from the text.
-  bool mark_seen = false;    ///< A cell has shown this mark beyond doubt, so no other need be examined.
+  /// For reading plain numbers straight from the text; 0 if they cannot be. It is `whole_numbers_only` until
+  /// a cell has shown the mark beyond doubt, so that each cell with a mark is examined up to then.
+  char decimal_mark = 0;
   std::size_t plain_numbers = 0;
   Reading reading;
   Findings* findings = nullptr;
@@ -54,9 +58,10 @@ class alignas(64) Scanner {
     for (std::size_t c = 0; c < request.columns.size(); ++c) {
       const Reading reading = request.columns[c].reading;
       const char mark = ".,"[reading.convention];
-      const bool direct = reading.kind == CellKind::number && mark != request.layout.separator && !numbers_mark_gaps;
+      const bool direct =
+          reading.kind == CellKind::number && mark != request.layout.separator && !numbers_mark_gaps;
       lanes_[request.columns[c].position] = {.values = table.block.column(c).data(),
-                                             .decimal_mark = direct ? mark : '\0',
+                                             .decimal_mark = direct ? whole_numbers_only : '\0',
                                              .reading = reading,
                                              .findings = &findings_[c]};
     }
@@ -71,7 +76,8 @@ class alignas(64) Scanner {
         if (is_digit(*splitter.position()) || !pass_empty_row(splitter)) read_row(splitter);
       }
     }
-    for (const ScannedColumn& column : request_.columns) complete_tally(lanes_[column.position], column.demand);
+    for (const ScannedColumn& column : request_.columns)
+      complete_tally(lanes_[column.position], column.demand);
   }
 
   Range rows() const { return rows_; }
@@ -80,7 +86,8 @@ class alignas(64) Scanner {
  private:
   bool pass_empty_row(Splitter& splitter) {
     const std::size_t cells = splitter.skip_empty_row();
-    if (request_.keep_empty_rows && cells >= std::max<std::size_t>(request_.layout.fewest_cells, 1)) end_row(0);
+    if (request_.keep_empty_rows && cells >= std::max<std::size_t>(request_.layout.fewest_cells, 1))
+      end_row(0);
     return cells > 0;
   }
 
@@ -89,6 +96,8 @@ class alignas(64) Scanner {
     std::size_t cells = 0;
     for (Lane& lane : lanes_) {
       ++cells;
+      // A row writes to more places than the processor's own prefetching follows.
+      if (lane.values) __builtin_prefetch(lane.values + row + 16, 1);
       if (lane.decimal_mark == 0 || !read_plain_number(splitter, lane, row)) read_cell(splitter, lane, cells);
       if (splitter.row_ended()) break;
     }
@@ -107,13 +116,13 @@ class alignas(64) Scanner {
     ++rows_.end;
   }
 
-  [[gnu::flatten]] bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
+  [[gnu::always_inline]] bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
     splitter.skip_padding();
     const bool quoted = *splitter.position() == '"';
     const char* begin = splitter.position() + quoted;
     const char* stop = scan_number(begin, splitter.end(), lane.values[row], lane.decimal_mark);
     if (!stop || (quoted && *stop != '"')) return false;
-    if (!lane.mark_seen && std::find(begin, stop, lane.decimal_mark) != stop) return false;
+
     if (!splitter.accept(stop + quoted)) return false;
     ++lane.plain_numbers;
     return true;
@@ -138,9 +147,10 @@ class alignas(64) Scanner {
     if (cell.kind == CellKind::text) check_encoding(text, position);
     findings.tally.add(cell, text, line);
     lane.values[rows_.end] = cell.values[lane.reading.convention];
-    if (!lane.mark_seen && findings.tally.of(CellKind::number)[lane.reading.convention].count > 0) {
+    if (lane.decimal_mark == whole_numbers_only &&
+        findings.tally.of(CellKind::number)[lane.reading.convention].count > 0) {
       count_plain_numbers(lane);
-      lane.mark_seen = true;
+      lane.decimal_mark = ".,"[lane.reading.convention];
     }
   }
 
@@ -148,10 +158,11 @@ class alignas(64) Scanner {
     const std::size_t line = splitter.line();
     const std::string_view text = splitter.cell();
     if (splitter.fault() == Splitter::Fault::none) return text;
-    throw Error(splitter.fault() == Splitter::Fault::unclosed_quote
-                    ? "The quote that opens this cell is never closed."
-                    : "This quoted cell goes on after its closing quote. Close it, or double each quote inside it.",
-                {.file = request_.source.name(), .line = line, .column = position});
+    throw Error(
+        splitter.fault() == Splitter::Fault::unclosed_quote
+            ? "The quote that opens this cell is never closed."
+            : "This quoted cell goes on after its closing quote. Close it, or double each quote inside it.",
+        {.file = request_.source.name(), .line = line, .column = position});
   }
 
   void check_encoding(std::string_view text, std::size_t position) const {
@@ -161,16 +172,19 @@ class alignas(64) Scanner {
 
   [[noreturn]] void refuse_width(std::size_t cells) const {
     const std::size_t width = request_.layout.fewest_cells;
-    throw Error(fmt::format("This row has {}, but the table has {}. {}", counted(cells, "cell"), counted(width, "column"),
-                            cells > width ? "Put quotes around a cell that holds the separator, or give --separator."
-                                          : "Fill it up with empty cells, or remove it."),
-                {.file = request_.source.name(), .line = lines_[rows_.end]});
+    throw Error(
+        fmt::format("This row has {}, but the table has {}. {}", counted(cells, "cell"),
+                    counted(width, "column"),
+                    cells > width ? "Put quotes around a cell that holds the separator, or give --separator."
+                                  : "Fill it up with empty cells, or remove it."),
+        {.file = request_.source.name(), .line = lines_[rows_.end]});
   }
 
   void count_plain_numbers(Lane& lane) const {
     auto& fits = lane.findings->tally.values[static_cast<std::size_t>(CellKind::number)];
     // Their lines are not known, so they must never be the example.
-    fits[lane.mark_seen ? lane.reading.convention : both_alike].add("a number", SIZE_MAX, lane.plain_numbers);
+    fits[lane.decimal_mark == whole_numbers_only ? both_alike : lane.reading.convention].add(
+        "a number", SIZE_MAX, lane.plain_numbers);
     lane.plain_numbers = 0;
   }
 
@@ -181,7 +195,8 @@ class alignas(64) Scanner {
     for (std::size_t level = 0; level < findings.uses.size(); ++level) {
       const std::string_view text = findings.levels[level];
       if (demand == Demand::text && !is_gap(text, request_.missing)) continue;
-      findings.tally.add(classify(text, request_.missing), text, findings.uses[level].line, findings.uses[level].count);
+      findings.tally.add(classify(text, request_.missing), text, findings.uses[level].line,
+                         findings.uses[level].count);
     }
     findings.uses = {};
   }
@@ -265,7 +280,8 @@ std::vector<Tally> scan(const ScanRequest& request, Table& table) {
     // A row takes a byte for each cell, so blank lines cannot claim much room.
     std::size_t room = 0;
     for (const Chunk& chunk : run) {
-      room += std::min(chunk.lines, 2 + chunk.bytes.size() / std::max<std::size_t>(request.layout.fewest_cells, 1));
+      room += std::min(chunk.lines,
+                       2 + chunk.bytes.size() / std::max<std::size_t>(request.layout.fewest_cells, 1));
     }
     first_rows.push_back(first_rows.back() + room);
   }

@@ -1,7 +1,9 @@
 #include "io/table/splitter.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace thalweg::tables {
 namespace {
@@ -23,6 +25,23 @@ std::size_t count_where(std::size_t size, Test test) {
   return total;
 }
 
+// The first byte that is `mark` or a control character, or a space where spaces separate. It tests eight at
+// once, since a loop over the bytes of a cell would mispredict its end. The text ends with a line end.
+const char* find_mark(const char* at, const char* end, char mark) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  const unsigned least_plain = is_spaces(mark) ? ' ' + 1 : ' ';
+  for (; std::endian::native == std::endian::little && end - at >= 8; at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    const std::uint64_t marks = word ^ static_cast<unsigned char>(mark) * each_byte;
+    const std::uint64_t hits =
+        (((word - least_plain * each_byte) & ~word) | ((marks - each_byte) & ~marks)) & 0x80 * each_byte;
+    if (hits != 0) return at + std::countr_zero(hits) / 8;
+  }
+  while (*at != mark && static_cast<unsigned char>(*at) >= least_plain) ++at;
+  return at;
+}
+
 bool starts_cell(std::string_view text, std::size_t at, char separator) {
   std::size_t start = at;
   while (start > 0 && is_blank(text[start - 1]) && text[start - 1] != separator) --start;
@@ -42,11 +61,24 @@ std::size_t closing_quote(std::string_view text, std::size_t from) {
   return at;
 }
 
+// Calls `visit(begin, end)` for each stretch outside quotes while it returns true. Returns whether the walk
+// ended in quotes.
+template <class Visit>
+bool walk_outside_quotes(std::string_view text, char separator, bool in_quotes, Visit visit) {
+  for (std::size_t at = 0;; in_quotes = !in_quotes) {
+    const std::size_t quote = in_quotes ? closing_quote(text, at) : opening_quote(text, at, separator);
+    if ((!in_quotes && !visit(at, std::min(quote, text.size()))) || quote == npos) return in_quotes;
+    at = quote + 1;
+  }
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
   const auto pads = [](char letter) { return is_blank(letter) || letter == '\0'; };
+  const auto is_plain = [](unsigned char letter) { return letter > ' ' && letter < 0x80; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   for (;;) {
     while (!text.empty() && pads(text.front())) text.remove_prefix(1);
     while (!text.empty() && pads(text.back())) text.remove_suffix(1);
@@ -78,34 +110,52 @@ std::size_t next_line(std::string_view text, std::size_t offset) {
   return at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
 }
 
-RowEnds find_row_ends(std::string_view text, char separator, bool starts_in_quotes) {
-  RowEnds ends{.ends_in_quotes = starts_in_quotes};
-  for (std::size_t at = 0;; ends.ends_in_quotes = !ends.ends_in_quotes) {
-    const std::size_t quote =
-        ends.ends_in_quotes ? closing_quote(text, at) : opening_quote(text, at, separator);
-    if (!ends.ends_in_quotes) {
-      std::size_t last = std::min(quote, text.size());
-      while (last > at && !is_line_end(text[last - 1])) --last;
-      if (last > at) ends.last = last;
-      if (last > at && ends.first == 0) ends.first = next_line(text, at);
-    }
-    if (quote == npos) return ends;
-    at = quote + 1;
+bool ends_in_quotes(std::string_view text, char separator, bool starts_in_quotes) {
+  return walk_outside_quotes(text, separator, starts_in_quotes,
+                             [](std::size_t, std::size_t) { return true; });
+}
+
+std::size_t end_of_open_row(std::string_view text, char separator) {
+  std::size_t found = npos;
+  walk_outside_quotes(text, separator, true, [&](std::size_t begin, std::size_t end) {
+    found = next_line(text.substr(0, end), begin);
+    return found == npos;
+  });
+  return found == npos ? 0 : found;
+}
+
+std::size_t end_of_last_row(std::string_view text, char separator) {
+  std::size_t found = 0;
+  // It is nearly always close to the end, so the first try searches only there.
+  for (const std::size_t from : {text.size() - text.size() / 64, std::size_t{0}}) {
+    walk_outside_quotes(text, separator, false, [&](std::size_t begin, std::size_t end) {
+      if (end < from) return true;
+      while (end > begin && !is_line_end(text[end - 1])) --end;
+      if (end > begin) found = end;
+      return true;
+    });
+    if (found > 0) break;
   }
+  return found;
 }
 
 std::string_view Splitter::cell() {
   skip_padding();
   if (*at_ == '"') return quoted_cell();
   const char* begin = at_;
-  const char* stop = begin;
-  while (!ends_cell(stop)) ++stop;
+  const char* stop = find_mark(begin, end_, separator_);
+  while (!ends_cell(stop)) stop = find_mark(stop + 1, end_, separator_);
   pass_cell_end(stop);
   return trimmed({begin, stop});
 }
 
 std::string_view Splitter::quoted_cell() {
-  const std::string_view rest(at_ + 1, end_);
+  // Most hold no quote or line end of their own.
+  const char* begin = at_ + 1;
+  if (const char* quote = find_mark(begin, end_, '"'); *quote == '"' && accept(quote + 1))
+    return trimmed({begin, quote});
+
+  const std::string_view rest(begin, end_);
   const std::size_t size = closing_quote(rest, 0);
   if (size == npos) {
     fault_ = Fault::unclosed_quote;
@@ -119,9 +169,6 @@ std::string_view Splitter::quoted_cell() {
     if (!is_blank(*stop)) fault_ = Fault::text_after_quote;
   }
   pass_cell_end(stop);
-  if (std::ranges::none_of(text, [](char letter) { return letter == '"' || is_line_end(letter); })) {
-    return trimmed(text);
-  }
   line_ += count_line_ends(text);
   unescaped_.clear();
   for (std::size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) unescaped_ += text[i];

@@ -23,14 +23,12 @@ std::size_t count_line_ends(std::string_view text);
 /// The offset after the first line end from `offset` on, or npos.
 std::size_t next_line(std::string_view text, std::size_t offset = 0);
 
-/// Where rows end in a text that begins at the start of a line.
-struct RowEnds {
-  std::size_t first = 0;  ///< The offset after the first line end outside quotes; 0 if there is none.
-  std::size_t last = 0;
-  bool ends_in_quotes = false;
-};
-
-RowEnds find_row_ends(std::string_view text, char separator, bool starts_in_quotes);
+// These take a text that begins at the start of a line. A row ends after a line end outside quotes.
+bool ends_in_quotes(std::string_view text, char separator, bool starts_in_quotes);
+/// The offset at which the first row ends if the text starts in quotes, or 0 if none does.
+std::size_t end_of_open_row(std::string_view text, char separator);
+/// The offset at which the last whole row ends, or 0 if none does.
+std::size_t end_of_last_row(std::string_view text, char separator);
 
 /// Cuts rows into cells by RFC 4180. A quote is special only at the start of a cell.
 class Splitter {
