@@ -20,12 +20,14 @@ std::optional<bool> either_flag(const Arguments& arguments, std::string_view fir
   return true;
 }
 
-std::optional<char> character_from(const Arguments& arguments, std::string_view option, std::string_view choices) {
+std::optional<char> character_from(const Arguments& arguments, std::string_view option,
+                                   std::string_view choices) {
   const std::optional<std::string> word = arguments.text(option);
   if (!word) return {};
   if (word->size() == 1) return word->front();
-  constexpr std::pair<std::string_view, char> names[] = {{"point", '.'}, {"dot", '.'},   {"comma", ','}, {"semicolon", ';'},
-                                                         {"tab", '\t'},  {"\\t", '\t'}, {"space", ' '}};
+  constexpr std::pair<std::string_view, char> names[] = {{"point", '.'},     {"dot", '.'},  {"comma", ','},
+                                                         {"semicolon", ';'}, {"tab", '\t'}, {"\\t", '\t'},
+                                                         {"space", ' '}};
   for (const auto& [name, character] : names) {
     if (name == *word) return character;
   }
@@ -35,7 +37,8 @@ std::optional<char> character_from(const Arguments& arguments, std::string_view 
 std::optional<TableFormat> format_from(const Arguments& arguments) {
   const std::optional<std::string> name = arguments.text("--format");
   if (!name) return {};
-  if (name != "csv" && name != "libsvm") throw Error(fmt::format("--format takes csv or libsvm, but got {}.", cited(*name)));
+  if (name != "csv" && name != "libsvm")
+    throw Error(fmt::format("--format takes csv or libsvm, but got {}.", cited(*name)));
   return name == "csv" ? TableFormat::csv : TableFormat::libsvm;
 }
 
@@ -70,12 +73,13 @@ TableOptions table_options_from(const Arguments& arguments) {
 }
 
 OptionGroup column_options() {
-  return {"Columns",
-          {{"--target", "COLUMN", "The column to explain; LIBSVM needs none"},
-           {"--features", "A,B", "The columns to explain it with (default: all that are of use)", Kind::repeated},
-           {"--drop", "A,B", "Columns to leave out", Kind::repeated},
-           {"--categorical", "A,B", "Columns whose numbers are levels; may name the target", Kind::repeated},
-           {"--weights", "COLUMN", "A weight for each row"}}};
+  return {
+      "Columns",
+      {{"--target", "COLUMN", "The column to explain; LIBSVM needs none"},
+       {"--features", "A,B", "The columns to explain it with (default: all that are of use)", Kind::repeated},
+       {"--drop", "A,B", "Columns to leave out", Kind::repeated},
+       {"--categorical", "A,B", "Columns whose numbers are levels; may name the target", Kind::repeated},
+       {"--weights", "COLUMN", "A weight for each row"}}};
 }
 
 DesignOptions design_options_from(const Arguments& arguments) {
@@ -86,11 +90,13 @@ DesignOptions design_options_from(const Arguments& arguments) {
                         .weights = unquoted(arguments.text("--weights").value_or("")),
                         .table = table_options_from(arguments),
                         .seed = arguments.count("--seed").value_or(0)};
-  if (arguments.has("--weights") && options.weights.empty()) throw Error("--weights needs the name of a column.");
+  if (arguments.has("--weights") && options.weights.empty())
+    throw Error("--weights needs the name of a column.");
   if (const std::optional<std::string> validation = arguments.text("--validation")) {
     const std::optional<double> share = parse_number(*validation);
-    if (share ? *share <= 0 || *share >= 1 : validation->empty()) {
-      throw Error(fmt::format("--validation takes a table, or a share between 0 and 1, but got {}.", cited(*validation)));
+    if (share ? *share < 0 || *share >= 1 : validation->empty()) {
+      throw Error(fmt::format("--validation takes a table, or a share between 0 and 1, but got {}.",
+                              cited(*validation)));
     }
     options.validation_share = share.value_or(0);
     if (!share) options.validation_table = *validation;
@@ -139,7 +145,8 @@ void add_table_use(Json& report, const TableUse& use) {
 
 std::string text_of(const TableUse& use) {
   std::string text = fmt::format("Used {}", counted(use.rows_used, "row"));
-  if (use.rows_held_out > 0) text += fmt::format(", and {} for validation", counted(use.rows_held_out, "more", "more"));
+  if (use.rows_held_out > 0)
+    text += fmt::format(", and {} for validation", counted(use.rows_held_out, "more", "more"));
   text += ".\n";
   for (const LeftOutColumn& column : use.columns_left_out) {
     text += fmt::format("Left out column {}: {}.\n", cited(column.name), column.reason);

@@ -118,12 +118,13 @@ class alignas(64) Scanner {
 
   [[gnu::always_inline]] bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
     splitter.skip_padding();
-    const bool quoted = *splitter.position() == '"';
-    const char* begin = splitter.position() + quoted;
+    const char* begin = splitter.position();
     const char* stop = scan_number(begin, splitter.end(), lane.values[row], lane.decimal_mark);
-    if (!stop || (quoted && *stop != '"')) return false;
-
-    if (!splitter.accept(stop + quoted)) return false;
+    if (!stop && *begin == '"') {
+      stop = scan_number(begin + 1, splitter.end(), lane.values[row], lane.decimal_mark);
+      stop = stop && *stop == '"' ? stop + 1 : nullptr;
+    }
+    if (!stop || !splitter.accept(stop)) return false;
     ++lane.plain_numbers;
     return true;
   }

@@ -37,7 +37,11 @@ class Splitter {
 
   /// The text ends with a line end, so no loop over a cell needs another bound.
   Splitter(std::string_view text, char separator, std::size_t line)
-      : at_(text.data()), end_(at_ + text.size()), line_(line), separator_(separator) {}
+      : at_(text.data()),
+        end_(at_ + text.size()),
+        line_(line),
+        separator_(separator),
+        one_letter_separator_(is_spaces(separator) || separator == no_separator ? 256 : separator) {}
 
   bool done() const { return at_ == end_; }
   bool row_ended() const { return row_ended_; }
@@ -59,6 +63,11 @@ class Splitter {
 
   /// For a caller that has read up to `stop` itself: passes the cell if it ends there.
   bool accept(const char* stop) {
+    if (*stop == one_letter_separator_) [[likely]] {
+      at_ = stop + 1;
+      row_ended_ = false;
+      return true;
+    }
     if (!ends_cell(stop)) return false;
     pass_cell_end(stop);
     return true;
@@ -86,6 +95,7 @@ class Splitter {
   const char* end_;
   std::size_t line_;
   char separator_;
+  int one_letter_separator_;  ///< No char equals it where the separator is of another sort.
   bool row_ended_ = false;
   Fault fault_ = Fault::none;
   std::string unescaped_;
