@@ -15,8 +15,8 @@ Command predict_command();
 
 inline std::vector<Command> all_commands() {
   return {
-      // minimize_command(),
-      // analyze_command(),
+      minimize_command(),
+      analyze_command(),
   };
 }
 

@@ -1,0 +1,81 @@
+#pragma once
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/descent/bounds.hpp>
+#include <thalweg/descent/objective.hpp>
+
+#include "descent/sample.hpp"
+
+namespace thalweg {
+
+/// The only caller of an objective. It keeps to the bounds, counts, fills in a missing gradient by
+/// differences, and notices what the values give away about their precision.
+class Sampler {
+ public:
+  /// Borrows the objective and the bounds.
+  Sampler(const Objective& objective, const Bounds& bounds, ConstSpan start);
+
+  const Objective& objective() const { return objective_; }
+  const Bounds& bounds() const { return bounds_; }
+  const Sample& start() const { return start_; }
+  bool has_loss() const { return objective_.loss_and_gradient || objective_.loss; }
+  bool has_gradient() const { return objective_.loss_and_gradient || objective_.gradient; }
+  bool has_curvature() const { return objective_.hessian_product || objective_.hessian; }
+
+  /// Moves `sample.x` into the bounds and fills in the rest.
+  void evaluate(Sample& sample);
+  /// Moves x into the bounds. The gradient is the whole one, whatever the bounds hold.
+  double loss_and_gradient(Span x, Span gradient);
+  double loss(Span x);
+  /// Counts work that called the objective's second derivatives.
+  void count(std::size_t evaluations) { evaluations_ += evaluations; }
+  std::size_t evaluations() const { return evaluations_; }
+  bool saw_minus_infinity() const { return saw_minus_infinity_; }
+
+  /// The relative rounding of the loss: that of a float if every value so far has been one.
+  double precision() const { return looks_single_ && saw_many_digits_ ? single_epsilon : epsilon; }
+  double gradient_precision() const;
+
+  /// A length in the units of parameter i: its start or, where that is zero, what `measure_units` found.
+  double unit(std::size_t i) const { return start_.x[i] != 0 ? std::abs(start_.x[i]) : zero_unit(i); }
+  /// What an error in parameter i is relative to. It does not vanish with the parameter.
+  double size(std::size_t i, double value) const { return std::max(std::abs(value), 1e-3 * unit(i)); }
+  /// For each parameter that starts at zero, finds how far it must move to matter. Works once, and only
+  /// up to `most_measured` parameters.
+  void measure_units();
+  /// For a loss alone: fits the steps of the differences to this point, and evaluates it again.
+  void tune_differences(Sample& sample);
+
+  static constexpr std::size_t most_measured = 300;
+
+ private:
+  static constexpr double single_epsilon = std::numeric_limits<float>::epsilon();
+
+  struct Difference {
+    double slope;
+    double bend;  ///< The second difference, in units of the loss.
+  };
+
+  double zero_unit(std::size_t i) const { return zero_units_.empty() ? 1 : zero_units_[i]; }
+  double noted(double loss);
+  double loss_along(Span x, std::size_t i, double value);
+  double difference_step(std::size_t i, double value) const;
+  Difference difference(Span x, double loss, std::size_t i, double step);
+  double unit_of_zero(Span x, std::size_t i);
+
+  const Objective& objective_;
+  const Bounds& bounds_;
+  Sample start_;
+  Vector unused_gradient_;
+  Vector zero_units_;
+  Vector step_factors_;
+  std::size_t evaluations_ = 0;
+  bool units_measured_ = false;
+  bool saw_minus_infinity_ = false;
+  bool looks_single_;
+  bool saw_many_digits_ = false;
+};
+
+}  // namespace thalweg

@@ -1,0 +1,109 @@
+#include "descent/search_stepper.hpp"
+
+#include <numeric>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/descent/line_search.hpp>
+
+namespace thalweg {
+namespace {
+
+constexpr int most_idle_steps = 4;
+
+template <class T>
+std::span<T> slice(std::span<T> values, Range range) {
+  return values.subspan(range.begin, range.size());
+}
+
+}  // namespace
+
+SearchStepper::SearchStepper(Sampler& sampler, const Sample& from, double slope_share)
+    : SampleStepper(sampler, from),
+      direction_(from.size()),
+      slope_share_(slope_share),
+      parts_(part_count(from.size())),
+      partial_sums_(parts_ > 1 ? parts_ : 0) {}
+
+Move SearchStepper::advance() {
+  if (done_) return Move::settled;
+  double length = aim();
+  const Bounds& bounds = sampler_.bounds();
+  for (std::size_t i = 0; i < here_.held.size(); ++i) {
+    if (here_.is_held(i) || bounds.holds(i, here_.x[i], -direction_[i])) direction_[i] = 0;
+  }
+  if (length == 0) length = cautious_length();
+  const auto evaluate = [&](double along) -> LinePoint {
+    if (parts_ == 1) {
+      step_from(there_.x, here_.x, along, direction_);
+    } else {
+      parallel_for(parts_, [&](std::size_t part) {
+        const Range range = part_of(here_.size(), parts_, part);
+        step_from(slice<double>(there_.x, range), slice<double>(here_.x, range), along,
+                  slice<double>(direction_, range));
+      });
+    }
+    sampler_.evaluate(there_);
+    return {there_.loss, slope_at(there_)};
+  };
+  const LineSearchOptions search{length, slope_share_, 4 * sampler_.precision() * std::abs(here_.loss)};
+  if (!(length < infinity) || !line_search(evaluate, {here_.loss, slope_at(here_)}, search))
+    return Move::settled;
+  accept();
+  idle_steps_ = made_progress() ? 0 : idle_steps_ + 1;
+  done_ = idle_steps_ == most_idle_steps || barely_moved(negligible_move_);
+  if (!done_) learn();
+  return Move::moved;
+}
+
+// Scales the direction so that a length of 1 changes no parameter by much more than its own size.
+double SearchStepper::cautious_length() {
+  double reach = 0;
+  for (std::size_t i = 0; i < direction_.size(); ++i) {
+    reach = std::max(reach, std::abs(direction_[i]) / std::max(std::abs(here_.x[i]), sampler_.unit(i)));
+  }
+  if (!(reach > 0)) return infinity;
+  for (double& part : direction_) part /= reach;
+  return 0.5;
+}
+
+double SearchStepper::slope_at(const Sample& sample) const {
+  if (!sample.held.empty()) {
+    // A parameter that has run into a bound moves no further.
+    double slope = 0;
+    for (std::size_t i = 0; i < sample.size(); ++i) {
+      slope +=
+          sample.gradient[i] * (sampler_.bounds().holds(i, sample.x[i], -direction_[i]) ? 0 : direction_[i]);
+    }
+    return slope;
+  }
+  if (parts_ == 1) return dot(sample.gradient, direction_);
+  parallel_for(parts_, [&](std::size_t part) {
+    const Range range = part_of(sample.size(), parts_, part);
+    partial_sums_[part] =
+        dot(slice<const double>(sample.gradient, range), slice<const double>(direction_, range));
+  });
+  return std::accumulate(partial_sums_.begin(), partial_sums_.end(), 0.0);
+}
+
+// Once the loss is lost in its rounding, a shrinking gradient is still progress.
+bool SearchStepper::made_progress() {
+  if (there_.loss - here_.loss > 4 * sampler_.precision() * std::abs(here_.loss)) {
+    least_gradient_ = infinity;
+    return true;
+  }
+  const double length = norm(here_.gradient);
+  return length < 0.9 * std::exchange(least_gradient_, std::min(least_gradient_, length));
+}
+
+void SearchStepper::last_pair(std::size_t first, Span move, Span gradient_change) const {
+  const Range range{first, first + move.size()};
+  step_from(move, slice<const double>(here_.x, range), -1, slice<const double>(there_.x, range));
+  step_from(gradient_change, slice<const double>(here_.gradient, range), -1,
+            slice<const double>(there_.gradient, range));
+  if (here_.held.empty()) return;
+  for (std::size_t i = 0; i < move.size(); ++i) {
+    if (here_.is_held(first + i) || there_.is_held(first + i)) move[i] = gradient_change[i] = 0;
+  }
+}
+
+}  // namespace thalweg

@@ -1,0 +1,111 @@
+#include "diagnosis/audit.hpp"
+
+#include <fmt/core.h>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/base/random.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/descent/options.hpp>
+
+namespace thalweg {
+namespace {
+
+constexpr std::size_t most_named = 8;
+
+struct Estimate {
+  double slope;
+  double doubt;  ///< From bending, a kink and rounding.
+};
+
+class Auditor {
+ public:
+  Auditor(Sampler& sampler, const Sample& at)
+      : sampler_(sampler), at_(at), direction_(at.size()), x_(at.size()) {}
+
+  // The loss's own slope along a random mixture of these parameters, if it is clearly not the gradient's.
+  std::optional<double> other_slope(Range range) {
+    Random random(range.begin);
+    for (std::size_t i = 0; i < direction_.size(); ++i) {
+      const double size = std::max(std::abs(at_.x[i]), sampler_.unit(i)), x = at_.x[i];
+      const double room = std::min(x - sampler_.bounds().low(i), sampler_.bounds().high(i) - x);
+      direction_[i] = i >= range.begin && i < range.end ? std::min(size, room) * random.uniform(0.5, 1) : 0;
+    }
+    const double claimed = dot(direction_, at_.gradient);
+    std::optional<Estimate> last;
+    int confirmations = 0;
+    // It must disagree, and agree with itself, at three lengths in a row, and agree with the gradient at
+    // none.
+    for (double length = std::cbrt(sampler_.precision()); length > 8 * sampler_.precision(); length /= 8) {
+      const Estimate now = estimate(length);
+      if (std::abs(now.slope - claimed) <= now.doubt + 1e-4 * std::abs(claimed)) return {};
+      const bool steady = last && 10 * std::abs(now.slope - last->slope) < std::abs(now.slope - claimed);
+      confirmations = steady && now.slope != 0 ? confirmations + 1 : 0;
+      if (steady && now.slope == 0 && std::abs(claimed) * length > 1e-7 * std::abs(at_.loss))
+        confirmations = at_.loss != 0 ? 2 : 0;
+      if (confirmations == 2) return now.slope / (range.size() == 1 ? direction_[range.begin] : 1);
+      last = now;
+    }
+    return {};
+  }
+
+ private:
+  Estimate estimate(double length) {
+    step_from(x_, at_.x, length, direction_);
+    const double ahead = sampler_.loss(x_) - at_.loss;
+    step_from(x_, at_.x, -length, direction_);
+    const double behind = sampler_.loss(x_) - at_.loss;
+    const double rounding = 8 * sampler_.precision() * std::abs(at_.loss);
+    return {(ahead - behind) / (2 * length), (std::abs(ahead + behind) / 2 + rounding) / length};
+  }
+
+  Sampler& sampler_;
+  const Sample& at_;
+  Vector direction_;
+  Vector x_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_noise(Sampler& sampler) {
+  if (sampler.objective().exact || !sampler.has_loss()) return {};
+  Vector x = sampler.start().x;
+  const double first = sampler.start().loss, second = sampler.loss(x);
+  // Sums in a changing order differ in their last few digits, which does no harm.
+  if (std::abs(first - second) <= 64 * sampler.precision() * std::abs(first)) return {};
+  return fmt::format(
+      "The loss is noisy: two calls at the start gave {} and {}, so no minimum can be checked. Fix the "
+      "random "
+      "draws inside it, or use adam with a schedule and a number of steps.",
+      rounded(first, 12), rounded(second, 12));
+}
+
+std::optional<std::string> find_wrong_gradient(Sampler& sampler, const Sample& at,
+                                               const std::vector<std::string>& names) {
+  if (sampler.objective().exact || !sampler.has_loss() || !sampler.has_gradient()) return {};
+  Auditor auditor(sampler, at);
+  // By halving, so that a few wrong parameters among very many cost few evaluations.
+  std::vector<Range> suspects;
+  if (auditor.other_slope({0, at.size()})) suspects.push_back({0, at.size()});
+  std::vector<std::string> wrong;
+  while (!suspects.empty() && wrong.size() < most_named) {
+    const Range range = suspects.back();
+    suspects.pop_back();
+    if (range.size() == 1) {
+      const double slope = auditor.other_slope(range).value_or(not_a_number);
+      wrong.push_back(fmt::format("{} (the gradient says {}, the loss says {})",
+                                  parameter_name(names, range.begin), rounded(at.gradient[range.begin], 5),
+                                  rounded(slope, 5)));
+      continue;
+    }
+    const std::size_t middle = range.begin + range.size() / 2;
+    for (const Range half : {Range{middle, range.end}, Range{range.begin, middle}}) {
+      if (auditor.other_slope(half)) suspects.push_back(half);
+    }
+  }
+  if (wrong.empty()) return {};
+  return fmt::format(
+      "The gradient does not match the loss for {}{}. Mend it, or leave it out to use differences.",
+      listed(wrong, most_named), suspects.empty() ? "" : ", and for more");
+}
+
+}  // namespace thalweg

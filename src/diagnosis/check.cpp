@@ -1,0 +1,125 @@
+#include "diagnosis/check.hpp"
+
+#include "diagnosis/newton_check.hpp"
+#include "diagnosis/survey.hpp"
+
+namespace thalweg {
+namespace {
+
+// The usual sizes are too wide for a parameter that ends far below its start, or has come only a small
+// share of its value.
+Vector tight_sizes(const Sampler& sampler, ConstSpan x) {
+  Vector sizes = sizes_at(sampler, x);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double travel = std::abs(x[i] - sampler.start().x[i]), value = std::abs(x[i]);
+    if (value > 1e-15 * sizes[i]) sizes[i] = std::clamp(travel, 1e-6 * value, value);
+  }
+  return sizes;
+}
+
+// A bound may hold a parameter only by the rounding of a slope that is really zero. Returns the way in, if
+// so.
+std::optional<Vector> way_off_the_bounds(Sampler& sampler, const Sample& point) {
+  if (std::ranges::count(point.held, 1) == 0) return {};
+  Vector inward(point.size()), x = point.x, gradient(point.size());
+  const Bounds& bounds = sampler.bounds();
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (!point.is_held(i) || bounds.low(i) == bounds.high(i)) continue;
+    inward[i] = (x[i] == bounds.low(i) ? 1 : -1) * sampler.size(i, x[i]);
+  }
+  add_scaled(x, tolerance_of(sampler), inward);
+  sampler.loss_and_gradient(x, gradient);
+  for (std::size_t i = 0; i < x.size(); ++i) inward[i] *= gradient[i] * inward[i] < 0 ? 1 : 0;
+  if (max_abs(inward) == 0) return {};
+  return inward;
+}
+
+// With the whole Hessian. Returns nothing if the quick check has settled it.
+std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& second, Finding& finding,
+                                        bool may_pass) {
+  const auto passes = [&](LocalModel& model) {
+    const auto error = may_pass ? pin_down(sampler, model, second.accuracy(), finding.best) : std::nullopt;
+    if (error) finding.kind = Finding::Kind::minimum;
+    finding.error = error.value_or(infinity);
+    return error.has_value();
+  };
+  LocalModel model(second, finding.best, sizes_at(sampler, finding.best.x));
+  if (passes(model)) return {};
+  if (Vector tight = tight_sizes(sampler, finding.best.x); relative_length(model.sizes, tight) > 30) {
+    LocalModel closer(second, finding.best, std::move(tight));
+    if (passes(closer)) return {};
+    if (closer.asymmetry < model.asymmetry) model = std::move(closer);
+  }
+  return principal_directions(second, finding.best, model);
+}
+
+}  // namespace
+
+Finding check(Sampler& sampler, const Sample& point) {
+  Finding finding{.best = point};
+  sampler.measure_units();
+  sampler.tune_differences(finding.best);
+  if (!finding.best.finite()) return {.kind = Finding::Kind::edge, .best = point};
+
+  SecondDerivatives second(sampler);
+  const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
+  const std::size_t budget = std::clamp<std::size_t>(sampler.evaluations() / 4, 60, 400);
+  std::optional<Directions> directions = second.affordable()
+                                             ? check_densely(sampler, second, finding, !inward)
+                                             : sampled_directions(sampler, second, finding, budget);
+  if (!directions) return finding;
+  if (inward) directions->lines.insert(directions->lines.begin(), {*inward});
+  if (sampler.has_loss()) {
+    survey(sampler, std::move(*directions), tight_sizes(sampler, finding.best.x), finding);
+  } else {
+    const bool convex =
+        std::ranges::all_of(directions->lines, [](const auto& line) { return line.curvature >= 0; });
+    if (convex && finding.solved && finding.error <= tolerance_of(sampler))
+      finding.kind = Finding::Kind::minimum;
+  }
+  return finding;
+}
+
+double allowed_error(const Sampler& sampler, std::size_t i, double at_minimum) {
+  const double tolerance = tolerance_of(sampler), value = std::abs(at_minimum), unit = sampler.unit(i);
+  if (value <= 1e3 * sampler.gradient_precision() * unit) return 1e-2 * tolerance * unit;
+  const double travel = std::abs(at_minimum - sampler.start().x[i]);
+  return std::max(tolerance * std::clamp(travel, 1e-4 * value, value),
+                  100 * sampler.precision() * std::max(value, unit));
+}
+
+bool is_at_minimum(const Sampler& sampler, ConstSpan x, const Finding& finding) {
+  if (finding.kind != Finding::Kind::minimum) return false;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (std::abs(x[i] - finding.best.x[i]) > allowed_error(sampler, i, finding.best.x[i])) return false;
+  }
+  return true;
+}
+
+bool has_run_away(Sampler& sampler, const Sample& point) {
+  const Sample& start = sampler.start();
+  const double fall = start.loss - point.loss;
+  double first_scale = std::abs(start.loss);
+  for (std::size_t i = 0; i < start.size(); ++i) first_scale += std::abs(start.gradient[i]) * sampler.unit(i);
+  if (!(fall > 0)) return false;
+  if (sampler.saw_minus_infinity() || fall > 1e15 * first_scale) return true;
+  // A logarithm never gets deep, but it still falls at the end of the range of numbers.
+  Vector nearer = point.x;
+  for (std::size_t i = 0; i < nearer.size(); ++i)
+    nearer[i] *= std::abs(nearer[i]) > 1e100 * sampler.unit(i) ? 1e-20 : 1;
+  return nearer != point.x && sampler.loss(nearer) - point.loss > 1e-3 * fall;
+}
+
+std::vector<std::size_t> parameters_along(const Sampler& sampler, ConstSpan x, ConstSpan move, double share) {
+  Vector parts(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i)
+    parts[i] = std::abs(move[i]) / std::max(std::abs(x[i]), sampler.unit(i));
+  const double largest = max_abs(parts);
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    if (parts[i] > 0 && parts[i] >= share * largest) indices.push_back(i);
+  }
+  return indices;
+}
+
+}  // namespace thalweg

@@ -1,0 +1,147 @@
+#include "diagnosis/directions.hpp"
+
+#include <thalweg/base/random.hpp>
+#include <thalweg/kernels/symmetric.hpp>
+
+#include "descent/truncated_cg.hpp"
+#include "diagnosis/newton_check.hpp"
+
+namespace thalweg {
+namespace {
+
+constexpr int mixtures = 6;
+
+void multiply_each(Span values, ConstSpan factors) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] *= factors[i];
+}
+
+Vector diagonal_for(ConstSpan units, double scaled_curvature) {
+  Vector diagonal(units.size());
+  for (std::size_t i = 0; i < units.size(); ++i) diagonal[i] = scaled_curvature / units[i] / units[i];
+  return diagonal;
+}
+
+// Forward differences blur the small eigenvalues. Central ones along their own eigenvectors tell them apart.
+Eigenpairs sharpened(SecondDerivatives& second, const Sample& at, const LocalModel& model,
+                     const Eigenpairs& rough, double gentle) {
+  const std::size_t n = at.size();
+  Matrix rotated(n, n);
+  Vector direction(n), product(n), column(n);
+  for (std::size_t k = n; k-- > 0;) {
+    rotated(k, k) = rough.values[k];
+    if (std::abs(rough.values[k]) > gentle) continue;
+    copy(direction, rough.vectors.row(k));
+    multiply_each(direction, model.units);
+    second.product(at, model.sizes, direction, product, true);
+    multiply_each(product, model.units);
+    multiply(column, rough.vectors, product);
+    if (!all_finite(column)) return rough;
+    for (std::size_t j = k; j < n; ++j) rotated(j, k) = column[j];
+  }
+  const Eigenpairs inner = eigenpairs(rotated);
+  Eigenpairs sharp{inner.values, Matrix(n, n)};
+  for (std::size_t k = 0; k < n; ++k) {
+    for (std::size_t j = 0; j < n; ++j)
+      add_scaled(sharp.vectors.row(k), inner.vectors(k, j), rough.vectors.row(j));
+  }
+  return sharp;
+}
+
+void add_mixtures(std::vector<Directions::Line>& lines, ConstSpan sizes) {
+  const std::size_t count = lines.size();
+  if (std::ranges::count_if(lines, &Directions::Line::in_valley) < 2) return;
+  Random random(count);
+  for (int made = 0; made < mixtures; ++made) {
+    Vector mixture(sizes.size());
+    for (std::size_t k = 0; k < count; ++k) {
+      const double length = relative_length(lines[k].direction, sizes);
+      if (lines[k].in_valley && length > 0) add_scaled(mixture, random.normal() / length, lines[k].direction);
+    }
+    lines.push_back({std::move(mixture), 0, true});
+  }
+}
+
+}  // namespace
+
+Directions principal_directions(SecondDerivatives& second, const Sample& at, const LocalModel& model) {
+  const std::size_t n = at.size();
+  Eigenpairs pairs = eigenpairs(model.scaled);
+  const double gentle = std::max(1e-4, 30 * second.accuracy());
+  if (second.accuracy() > 1e-12 && n > 1) pairs = sharpened(second, at, model, pairs, gentle);
+
+  Directions directions{.curvatures = diagonal_for(model.units, 1)};
+  Directions::Line newton{Vector(n)};
+  for (std::size_t i = 0; i < n; ++i)
+    directions.curvatures[i] *= at.is_held(i) ? 0 : std::abs(model.scaled(i, i));
+  for (std::size_t k = 0; k < n; ++k) {
+    const double curvature = pairs.values[k];
+    Vector direction(n);
+    double free_share = 0;
+    for (std::size_t i = 0; i < n; ++i) {
+      if (at.is_held(i)) continue;
+      direction[i] = pairs.vectors(k, i) * model.units[i];
+      free_share += pairs.vectors(k, i) * pairs.vectors(k, i);
+    }
+    if (free_share < 1e-6) continue;
+    const double length = -dot(direction, at.gradient) / std::max(std::abs(curvature), 1e-14);
+    add_scaled(newton.direction, length, direction);
+    newton.curvature -= length * dot(direction, at.gradient);
+    if (curvature > gentle) scale(directions.walls.emplace_back(direction), 1 / std::sqrt(curvature));
+    directions.lines.push_back({std::move(direction), curvature * free_share, curvature <= gentle});
+  }
+  add_mixtures(directions.lines, model.sizes);
+  const bool curves_down = pairs.values.front() < -gentle;
+  directions.lines.insert(directions.lines.begin() + (curves_down ? 1 : 0), std::move(newton));
+  return directions;
+}
+
+Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Finding& finding,
+                              std::size_t products) {
+  Sample& point = finding.best;
+  const std::size_t n = point.size(), before = sampler.evaluations();
+  const Vector sizes = sizes_at(sampler, point.x), units = estimated_units(second, point, sizes, n);
+  Vector slopes(n), direction(n), bent(n);
+  const auto scaled_product = [&](ConstSpan v, Span out) {
+    copy(direction, v);
+    multiply_each(direction, units);
+    second.product(point, sizes, direction, out);
+    multiply_each(out, units);
+  };
+  const auto line_along = [&](ConstSpan scaled) {
+    scaled_product(scaled, bent);
+    return Directions::Line{direction, dot(scaled, bent)};
+  };
+  TruncatedCg solver(n);
+  Directions directions;
+
+  Random random(n);
+  for (std::size_t i = 0; i < n; ++i) slopes[i] = point.is_held(i) ? 0 : random.uniform(-1, 1);
+  scaled_product(slopes, bent);
+  directions.curvatures = diagonal_for(units, norm(slopes) > 0 ? norm(bent) / norm(slopes) : 0);
+  const bool convex = solver.solve(scaled_product, slopes, {infinity, 1e-2 / std::sqrt(n), products / 2}) !=
+                      TruncatedCg::End::not_convex;
+  directions.lines.push_back(line_along(convex ? solver.step() : solver.last_direction()));
+
+  Sample trial = point;
+  for (int round = 0; round < 3; ++round) {
+    copy(slopes, point.gradient);
+    multiply_each(slopes, units);
+    const TruncatedCg::End end = solver.solve(scaled_product, slopes, {infinity, 1e-4, products / 2});
+    if (end == TruncatedCg::End::not_convex) directions.lines.push_back(line_along(solver.last_direction()));
+    directions.lines.push_back(line_along(solver.step()));
+    finding.solved = end == TruncatedCg::End::solved;
+    finding.error = relative_length(direction, sizes);
+    if (!finding.solved || finding.error > 1e-2) break;
+    step_from(trial.x, point.x, 1, direction);
+    sampler.evaluate(trial);
+    copy(bent, trial.gradient);
+    multiply_each(bent, units);
+    if (!trial.finite() || !(norm(bent) < norm(slopes) / 4)) break;
+    std::swap(point, trial);
+    if (finding.error <= tolerance_of(sampler)) break;
+  }
+  finding.products = sampler.evaluations() - before;
+  return directions;
+}
+
+}  // namespace thalweg

@@ -1,0 +1,31 @@
+#pragma once
+#include "descent/second_derivatives.hpp"
+
+namespace thalweg {
+
+/// The Hessian at a point with the units divided out: A = U H U, for the diagonal U that gives A a unit
+/// diagonal.
+struct LocalModel {
+  LocalModel(SecondDerivatives& second, const Sample& at, Vector sizes_of_parameters);
+
+  /// Factors A + shift I. Returns false unless that is positive definite.
+  bool factor(double shift = 0);
+  /// v <- H⁻¹ v, after `factor`.
+  void solve(Span v) const;
+  /// H⁻¹, with as little added to A's diagonal as makes it positive definite. Returns that shift too.
+  std::pair<Matrix, double> inverse();
+
+  Vector sizes;
+  Vector units;      ///< U
+  Matrix scaled;     ///< A; the identity's row for a parameter that a bound holds.
+  double asymmetry;  ///< Infinite if the Hessian was not finite; such entries are zero in A.
+
+ private:
+  Matrix factor_;
+};
+
+/// U for a Hessian that is too large to form, from a few products with random vectors (Bradley and
+/// Murray, 2011). The estimate is rough, so it only evens out differences of more than thirtyfold.
+Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, std::uint64_t seed);
+
+}  // namespace thalweg

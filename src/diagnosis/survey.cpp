@@ -1,0 +1,180 @@
+#include "diagnosis/survey.hpp"
+
+#include <array>
+#include <set>
+
+#include <thalweg/base/random.hpp>
+
+#include "diagnosis/check.hpp"
+#include "diagnosis/newton_check.hpp"
+
+namespace thalweg {
+namespace {
+
+using Kind = Finding::Kind;
+using End = Walker::End;
+
+// A line on which the loss stays level for this share of a parameter's size leaves the parameter open.
+constexpr double open_share = 4e-3;
+
+// The parameters whose slope changes as much across a narrow gap as a smooth one does across a wide gap.
+std::vector<std::size_t> kinked_parameters(Sampler& sampler, const Sample& point, ConstSpan sizes,
+                                           double noise) {
+  const std::size_t n = point.size();
+  const double narrow = 0.1 * tolerance_of(sampler), wide = std::min(1e4 * narrow, 0.1);
+  Random random(n);
+  Vector direction(n), x(n), ahead(n), behind(n);
+  for (std::size_t i = 0; i < n; ++i) direction[i] = point.is_held(i) ? 0 : sizes[i] * random.normal();
+  const auto jumps_across = [&](double gap) {
+    step_from(x, point.x, gap, direction);
+    sampler.loss_and_gradient(x, ahead);
+    step_from(x, point.x, -gap, direction);
+    sampler.loss_and_gradient(x, behind);
+    add_scaled(ahead, -1, behind);
+    return ahead;
+  };
+  const Vector near = jumps_across(narrow), far = jumps_across(wide);
+  std::vector<std::size_t> kinked;
+  for (std::size_t i = 0; i < n; ++i) {
+    const double jump = std::abs(near[i]);
+    if (!point.is_held(i) && jump > 30 * narrow / wide * std::abs(far[i]) &&
+        jump * wide * sizes[i] > 1e3 * noise) {
+      kinked.push_back(i);
+    }
+  }
+  return kinked;
+}
+
+class Survey {
+ public:
+  Survey(Sampler& sampler, Directions directions, ConstSpan tight_sizes, Finding& finding)
+      : sampler_(sampler),
+        directions_(std::move(directions)),
+        tight_sizes_(tight_sizes),
+        finding_(finding),
+        sizes_(sizes_at(sampler, finding.best.x)),
+        walker_(sampler, finding.best, sizes_, directions_.curvatures) {}
+
+  Kind run() {
+    try_zeros();
+    const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
+    if (finding_.products == 0) add_axes(kinked);
+    for (Directions::Line& line : directions_.lines) {
+      if (const auto kind = examine(line)) return *kind;
+    }
+    const std::size_t n = sizes_.size();
+    // On a line, a rise on both sides is proof enough.
+    if (!kinked.empty() && n - static_cast<std::size_t>(std::ranges::count(finding_.best.held, 1)) > 1) {
+      finding_.parameters = kinked;
+      return Kind::kink;
+    }
+    finding_.parameters.assign(open_.begin(), open_.end());
+    if (!met_a_wall_ && open_.size() == n) return Kind::plateau;
+    const auto far_out = [&](std::size_t i) { return std::abs(best().x[i]) > 1e12 * sampler_.unit(i); };
+    if (std::ranges::any_of(open_, far_out)) return Kind::tail;
+    if (finding_.products == 0 || !finding_.solved || !open_.empty()) finding_.error = error_;
+    return Kind::minimum;
+  }
+
+  const Sample& best() const { return walker_.best(); }
+
+ private:
+  // A parameter that heads for zero never gets there by shrinking.
+  void try_zeros() {
+    Vector x = best().x;
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::abs(x[i]) < 1e-6 * sampler_.unit(i) ? 0 : x[i];
+    if (x != best().x) walker_.try_point(x);
+  }
+
+  // Kinks often run along the axes, and no other direction follows them.
+  void add_axes(const std::vector<std::size_t>& kinked) {
+    for (std::size_t i = 0; i < sizes_.size() && !kinked.empty(); ++i) {
+      directions_.lines.push_back({Vector(sizes_.size()), directions_.curvatures[i]});
+      directions_.lines.back().direction[i] = 1;
+    }
+  }
+
+  bool has_moved() const {
+    Vector move = best().x;
+    add_scaled(move, -1, finding_.best.x);
+    return !finding_.solved || relative_length(move, tight_sizes_) > 1e-2 * tolerance_of(sampler_);
+  }
+
+  Kind blame(Kind kind, ConstSpan direction) {
+    finding_.parameters = parameters_along(sampler_, best().x, direction, 0.2);
+    return kind;
+  }
+
+  std::optional<Kind> examine(Directions::Line& line) {
+    Vector& direction = line.direction;
+    const double reach = relative_length(direction, sizes_);
+    if (!std::isnormal(reach)) return {};
+    const double slope = dot(direction, best().gradient), curvature = line.curvature / reach / reach;
+    for (double& part : direction) part /= slope > 0 ? -reach : reach;
+    const Walls none;
+    const Walls& walls = line.in_valley ? directions_.walls : none;
+
+    std::array<Walker::Walk, 2> walks;
+    for (Walker::Walk& walk : walks) {
+      if (&walk != walks.data()) scale(direction, -1);
+      const double promised = -dot(direction, best().gradient);
+      walk = walker_.walk(direction, curvature, walls);
+      if (walk.fell && has_moved()) {
+        finding_.saddle = curvature < 0 && std::abs(promised) <= -1e-3 * curvature;
+        if (walk.end != End::wall && has_run_away(sampler_, best())) return blame(Kind::endless, direction);
+        return blame(Kind::lower, direction);
+      }
+      const bool blocked = walk.end == End::edge && walk.level == 0;
+      if (blocked && promised * walk.length > walker_.noise()) return blame(Kind::edge, direction);
+      if (walk.fell && walk.end == End::horizon) return blame(Kind::tail, direction);
+    }
+    return judge_level(direction, walks, walls);
+  }
+
+  // The direction is that of the second walk.
+  std::optional<Kind> judge_level(Vector& direction, const std::array<Walker::Walk, 2>& walks,
+                                  const Walls& walls) {
+    const auto [first, second] = walks;
+    met_a_wall_ = met_a_wall_ || first.end == End::wall || second.end == End::wall;
+    if ((first.end == End::horizon) != (second.end == End::horizon)) {
+      const Walker::Walk& ended = first.end == End::horizon ? second : first;
+      if (second.end == End::horizon) scale(direction, -1);
+      if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended, walls))
+        return blame(Kind::tail, direction);
+    }
+    double share = 0;
+    for (std::size_t i = 0; i < direction.size(); ++i) {
+      share = std::max(share, std::abs(direction[i]) / std::max(sizes_[i], sampler_.unit(i)));
+    }
+    const double level = std::max(first.level, second.level);
+    if (level * share > std::max(open_share, 30 * tolerance_of(sampler_))) {
+      for (const std::size_t i : parameters_along(sampler_, best().x, direction, 1e-3)) open_.insert(i);
+    } else {
+      error_ = std::max(error_, share * std::max(first.length, second.length));
+    }
+    return {};
+  }
+
+  Sampler& sampler_;
+  Directions directions_;
+  ConstSpan tight_sizes_;
+  Finding& finding_;
+  Vector sizes_;
+  Walker walker_;
+  std::set<std::size_t> open_;
+  double error_ = 0;
+  bool met_a_wall_ = false;
+};
+
+}  // namespace
+
+void survey(Sampler& sampler, Directions directions, ConstSpan tight_sizes, Finding& finding) {
+  Survey survey(sampler, std::move(directions), tight_sizes, finding);
+  finding.kind = survey.run();
+  finding.best = survey.best();
+  const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty();
+  if (!ordinary && finding.kind != Kind::lower && has_run_away(sampler, finding.best))
+    finding.kind = Kind::endless;
+}
+
+}  // namespace thalweg

@@ -1,0 +1,197 @@
+#include "diagnosis/walker.hpp"
+
+#include <array>
+
+#include <thalweg/base/random.hpp>
+
+namespace thalweg {
+namespace {
+
+// In multiples of the noise. A false rise would pass a bad point, so it needs far more evidence than a fall.
+constexpr double clear_fall = 3;
+constexpr double clear_rise = 30;
+constexpr double horizon = 1e12;
+constexpr double least_noise = 1e-300;
+constexpr int most_sinking_steps = 12;
+
+}  // namespace
+
+Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector curvatures)
+    : sampler_(sampler),
+      sizes_(sizes),
+      curvatures_(std::move(curvatures)),
+      best_(point),
+      trial_(point),
+      sunk_(point),
+      origin_(point.x),
+      bend_(point.size()) {
+  Random random(point.size());
+  noise_ = std::max(sampler.precision() * std::abs(point.loss), least_noise);
+  for (const double last_places : {2, 4, 8, 16}) {
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      const double nudge = last_places * sampler.precision() * sizes[i] * random.uniform(-1, 1);
+      trial_.x[i] = point.x[i] + (point.is_held(i) ? 0 : nudge);
+    }
+    const double change = std::abs(sampler.loss(trial_.x) - point.loss);
+    if (std::isfinite(change)) noise_ = std::max(noise_, change);
+  }
+}
+
+// Far out, rounding the parameters shakes the loss more than it did at the point.
+double Walker::noise_at(const Sample& sample) const {
+  double shake = 0;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const double rounding = sampler_.precision() * sample.x[i];
+    shake += curvatures_[i] * rounding * rounding;
+  }
+  const double loss = std::abs(best_.loss);
+  return noise_ + sampler_.precision() * loss + shake + std::sqrt(shake) * std::sqrt(loss);
+}
+
+bool Walker::is_lower(const Sample& sample) const {
+  return sample.finite() && sample.loss < best_.loss - clear_fall * noise_at(sample);
+}
+
+void Walker::try_point(ConstSpan x) {
+  copy(trial_.x, x);
+  sampler_.evaluate(trial_);
+  if (trial_.finite() && trial_.loss <= best_.loss) best_ = trial_;
+}
+
+void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
+  step_from(trial_.x, origin_, length, direction);
+  trial_.loss = not_a_number;
+  if (!all_finite(trial_.x)) return;
+  if (length < 1) add_scaled(trial_.x, length * length, bend_);
+  sampler_.evaluate(trial_);
+  if (walls.empty() || !trial_.finite()) return;
+  sink(walls);
+  for (std::size_t i = 0; i < bend_.size(); ++i) {
+    bend_[i] = length > 1e-6 ? (trial_.x[i] - origin_[i] - length * direction[i]) / length / length : 0;
+  }
+}
+
+// Newton steps across the valley, with the curvature of the point that is being checked.
+void Walker::sink(const Walls& walls) {
+  for (int count = 0; count < most_sinking_steps; ++count) {
+    copy(sunk_.x, trial_.x);
+    double gain = 0;
+    for (const Vector& wall : walls) {
+      const double slope = dot(wall, trial_.gradient);
+      add_scaled(sunk_.x, -slope, wall);
+      gain += slope * slope / 2;
+    }
+    if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss) ||
+        !all_finite(sunk_.x))
+      return;
+    sampler_.evaluate(sunk_);
+    if (!sunk_.finite() || !(sunk_.loss < trial_.loss)) return;
+    std::swap(trial_, sunk_);
+  }
+}
+
+// Where the quadratic model first shows something. If the slope promises a fall, no further than it comes
+// true.
+double Walker::first_length(ConstSpan direction, double curvature, const Walls& walls) {
+  const double noise = noise_at(best_), slope = dot(best_.gradient, direction),
+               shortest = sampler_.precision();
+  const double to_rise = std::sqrt(8 * clear_rise * noise / std::abs(curvature));
+  const double to_bottom = -slope / std::abs(curvature);
+  const double usual = to_rise < 1e-4 ? std::max(to_rise, shortest) : 1e-4;
+  for (double length = std::min(to_bottom, 1e-2); -slope * length > 2 * clear_fall * noise; length /= 4) {
+    visit(direction, length, walls);
+    if (is_lower(trial_)) return length;
+    if (length < shortest) break;
+  }
+  return usual;
+}
+
+// Between two points whose slopes face each other there may be a dip that the strides stepped over.
+bool Walker::finds_dip(ConstSpan direction, double near, double far, const Walls& walls) {
+  for (int count = 0; count < 16; ++count) {
+    const double middle = (near + far) / 2;
+    visit(direction, middle, walls);
+    if (is_lower(trial_)) {
+      best_ = trial_;
+      return true;
+    }
+    (dot(trial_.gradient, direction) < 0 ? near : far) = middle;
+  }
+  return false;
+}
+
+// The start is the one place known to be higher, so a walk toward it does not stride past it.
+double Walker::length_back_to_start(ConstSpan direction) const {
+  double along = 0, squares = 0;
+  for (std::size_t i = 0; i < direction.size(); ++i) {
+    const double part = direction[i] / sizes_[i];
+    along += part * (sampler_.start().x[i] - origin_[i]) / sizes_[i];
+    squares += part * part;
+  }
+  return along / squares;
+}
+
+Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& walls) {
+  origin_ = best_.x;
+  std::ranges::fill(bend_, 0);
+  const double back_to_start = length_back_to_start(direction);
+  Walk walk{.length = first_length(direction, curvature, walls)};
+  Vector last_x = origin_;
+  double last_length = 0, last_fall = 1, growth = 4;
+  bool sloped_down = false, searched = false;
+  while (walk.length < horizon * last_fall) {
+    visit(direction, walk.length, walls);
+    if (!all_finite(trial_.x)) break;
+    if (!trial_.finite()) return walk.end = End::edge, walk;
+    if (trial_.x == last_x && walk.length > 1e-3) return walk.end = End::bound, walk;
+    last_x = trial_.x;
+    const bool slopes_down = dot(trial_.gradient, direction) < 0;
+    const bool higher = trial_.loss > best_.loss + (walk.fell ? clear_fall : clear_rise) * noise_at(trial_);
+    if (is_lower(trial_)) {
+      best_ = trial_;
+      walk.fell = true;
+      last_fall = std::max(1.0, walk.length);
+    } else if (sloped_down && !slopes_down && !walk.fell && walk.length > 1e-2 &&
+               !std::exchange(searched, true) && finds_dip(direction, last_length, walk.length, walls)) {
+      return {End::wall, walk.length, walk.level, true};
+    } else if (higher) {
+      return walk.end = End::wall, walk;
+    } else {
+      walk.level = walk.length;
+    }
+    sloped_down = slopes_down;
+    last_length = walk.length;
+    if (walk.length > 1e3) growth *= 2;
+    walk.length *= growth;
+    if (last_length < back_to_start && !walk.fell) walk.length = std::min(walk.length, back_to_start);
+  }
+  return walk;
+}
+
+bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls) {
+  origin_ = best_.x;
+  std::ranges::fill(bend_, 0);
+  // Where the rise passes three heights, each a hundred times the last. Up a power, the gaps widen.
+  std::array<double, 3> lengths{};
+  double height = 10 * clear_rise * noise_at(best_), near = 0, far = walk.length;
+  const auto below = [&](double length) {
+    visit(direction, length, walls);
+    return trial_.loss - best_.loss < height;
+  };
+  for (double& length : lengths) {
+    for (int count = 0; below(far); ++count) {
+      if (count == 40) return true;
+      near = std::exchange(far, 1.5 * far);
+    }
+    for (double top = far; top - near > 1e-11 * top && top > epsilon;) {
+      const double middle = (near + top) / 2;
+      (below(middle) ? near : top) = middle;
+    }
+    length = near;
+    height *= 100;
+  }
+  return lengths[2] - lengths[0] > 1e-8 * lengths[2] &&
+         lengths[2] - lengths[1] < 1.5 * (lengths[1] - lengths[0]);
+}
+
+}  // namespace thalweg

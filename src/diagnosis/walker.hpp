@@ -1,0 +1,68 @@
+#pragma once
+#include <thalweg/base/matrix.hpp>
+
+#include "descent/sampler.hpp"
+
+namespace thalweg {
+
+/// Directions v with vᵀHv = 1 that are conjugate to each other: the walls of a valley.
+using Walls = std::vector<Vector>;
+
+/// Walks out from a point in growing strides, to see what the loss itself does where its derivatives are
+/// too small to trust. It keeps the lowest point that it meets.
+class Walker {
+ public:
+  enum class End {
+    wall,  ///< The loss rose by more than its rounding.
+    edge,  ///< The loss stopped being finite.
+    bound,
+    horizon,  ///< None of these, as far as it is worth looking.
+  };
+
+  /// Lengths are in multiples of the direction.
+  struct Walk {
+    End end = End::horizon;
+    double length = 0;  ///< Where it ended.
+    double level = 0;   ///< How far the loss was level.
+    bool fell = false;
+  };
+
+  /// Measures the rounding of the loss at the point. `curvatures` are the Hessian's diagonal, or a guess at
+  /// it.
+  Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector curvatures);
+
+  const Sample& best() const { return best_; }
+  double noise() const { return noise_; }
+
+  /// Keeps x if the loss is no higher there.
+  void try_point(ConstSpan x);
+
+  /// From the best point. The direction changes no parameter by more than its size, and the loss has about
+  /// this curvature along it. With walls, each point is let down to the floor between them.
+  Walk walk(ConstSpan direction, double curvature, const Walls& walls);
+
+  /// Whether the wall that a walk met rises from its level as exp does, or faster, and not as a power does.
+  /// Then the level is only a tail that has sunk into rounding.
+  bool rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls);
+
+ private:
+  double noise_at(const Sample& sample) const;
+  bool is_lower(const Sample& sample) const;
+  void visit(ConstSpan direction, double length, const Walls& walls);
+  void sink(const Walls& walls);
+  double first_length(ConstSpan direction, double curvature, const Walls& walls);
+  bool finds_dip(ConstSpan direction, double near, double far, const Walls& walls);
+  double length_back_to_start(ConstSpan direction) const;
+
+  Sampler& sampler_;
+  ConstSpan sizes_;
+  Vector curvatures_;
+  Sample best_;
+  Sample trial_;
+  Sample sunk_;
+  Vector origin_;
+  Vector bend_;  ///< How far the floor has curved away from the line, over the length squared.
+  double noise_ = 0;
+};
+
+}  // namespace thalweg

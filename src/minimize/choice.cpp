@@ -1,0 +1,69 @@
+#include "minimize/choice.hpp"
+
+#include <thalweg/diagnosis/rate_model.hpp>
+
+#include "descent/rules/bfgs.hpp"
+#include "descent/rules/lbfgs.hpp"
+#include "diagnosis/local_model.hpp"
+#include "diagnosis/spectrum.hpp"
+
+namespace thalweg {
+namespace {
+
+// Up to here a Hessian at the start costs less than the steps that it saves.
+constexpr std::size_t few_parameters = 50;
+
+Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& from) {
+  const std::size_t n = from.size();
+  Vector sizes(n), step(n);
+  for (std::size_t i = 0; i < n; ++i) sizes[i] = std::max(std::abs(from.x[i]), sampler.unit(i));
+  LocalModel model(second, from, sizes_at(sampler, from.x));
+  auto [inverse, shift] = model.inverse();
+  multiply(step, inverse, from.gradient);
+  if (!all_finite(step)) return {"bfgs", std::make_unique<Bfgs>(sampler, from)};
+  // A long first step can leave the valley that the start was chosen for. The search may still lengthen it.
+  const bool trusted = sampler.objective().quadratic && shift == 0;
+  const double length = trusted ? 1 : std::min(1.0, 1 / relative_length(step, sizes));
+  return {"bfgs", std::make_unique<Bfgs>(sampler, from, std::move(inverse), length)};
+}
+
+}  // namespace
+
+Choice automatic_stepper(Sampler& sampler, const Sample& from, bool after_failed_check) {
+  sampler.measure_units();
+  SecondDerivatives second(sampler);
+  const bool cheap = from.size() <= few_parameters || sampler.objective().hessian;
+  if (second.affordable() && (cheap || after_failed_check)) return measured_bfgs(sampler, second, from);
+  Vector units = estimated_units(second, from, sizes_at(sampler, from.x), from.size());
+  if (std::ranges::count(units, 1.0) == std::ssize(units)) units.clear();
+  return {"lbfgs", make_lbfgs(sampler, from, std::move(units))};
+}
+
+bool choose_rate(Sampler& sampler, Options& options) {
+  const Sample& start = sampler.start();
+  sampler.measure_units();
+  double length = 0;
+  for (std::size_t i = 0; i < start.size(); ++i)
+    length += sampler.unit(i) / static_cast<double>(start.size());
+  if (options.method == "adam") {
+    options.rate = 0.05 * length;  // Its rate is a length, not the inverse of a curvature.
+    return true;
+  }
+  const Spectrum spectrum = spectrum_at(sampler, start, few_parameters);
+  const double gentlest = spectrum.values.empty() ? 0 : spectrum.values.front();
+  const double stiffest = spectrum.values.empty() ? 0 : spectrum.values.back();
+  if (sampler.objective().quadratic && spectrum.complete && gentlest > 0 && options.bounds.empty()) {
+    // Polyak's choice, at which the two ends of the spectrum are critically damped.
+    const double root = (std::sqrt(stiffest / gentlest) - 1) / (std::sqrt(stiffest / gentlest) + 1);
+    if (options.method == "momentum" && !options.momentum && root < 1) options.momentum = root * root;
+    options.rate = RateModel(options).best_rate(gentlest, stiffest);
+    return false;
+  }
+  double curvature = std::max(stiffest, -gentlest);
+  if (!sampler.objective().quadratic || curvature == 0)
+    curvature = std::max(curvature, norm(start.gradient) / length);
+  options.rate = std::isnormal(curvature) ? 1 / curvature : 1;
+  return true;
+}
+
+}  // namespace thalweg

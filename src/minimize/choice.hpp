@@ -1,0 +1,20 @@
+#pragma once
+#include "descent/rate_stepper.hpp"
+
+// The choices that the user has left open.
+namespace thalweg {
+
+struct Choice {
+  std::string_view method;
+  std::unique_ptr<SampleStepper> stepper;
+};
+
+/// The default for a loss: BFGS from the measured Hessian for a few parameters, and L-BFGS in estimated
+/// units for many. Once a check has failed, it spends more on the Hessian.
+Choice automatic_stepper(Sampler& sampler, const Sample& from, bool after_failed_check);
+
+/// Fills in the rate, and for the heavy ball on a quadratic the momentum, from the curvature at the start.
+/// Returns whether the rate needs guarding, as the curvature may change.
+bool choose_rate(Sampler& sampler, Options& options);
+
+}  // namespace thalweg

@@ -1,0 +1,164 @@
+#include <thalweg/minimize/minimize.hpp>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/descent/descent.hpp>
+#include <thalweg/descent/methods.hpp>
+
+#include "descent/second_derivatives.hpp"
+#include "diagnosis/audit.hpp"
+#include "diagnosis/check.hpp"
+#include "diagnosis/finding_words.hpp"
+#include "minimize/choice.hpp"
+#include "minimize/verdict.hpp"
+
+namespace thalweg {
+namespace {
+
+// How often a descent goes on from a lower point that a check has found.
+constexpr int most_restarts = 40;
+
+class Minimization {
+ public:
+  Minimization(const Objective& objective, ConstSpan start, const Options& options)
+      : options_(options), method_(method_of(options)), sampler_(objective, options.bounds, start) {}
+
+  Result run() {
+    if (!sampler_.start().finite()) return invalid_start();
+    fault_ = find_noise(sampler_);
+    if (!fault_) fault_ = find_wrong_gradient(sampler_, sampler_.start(), options_.names);
+    const bool by_rate =
+        method_.takes_rate || method_.name == "adaptive" || (method_.name == "auto" && !sampler_.has_loss());
+    return by_rate ? follow_rate() : search();
+  }
+
+ private:
+  Result invalid_start() {
+    const Sample& start = sampler_.start();
+    Result result{{.outcome = Outcome::invalid_start,
+                   .message = invalid_start_words(start, options_.names),
+                   .method = std::string(method_.name),
+                   .parameters = start.x,
+                   .evaluations = sampler_.evaluations(),
+                   .start_loss = start.loss,
+                   .loss = start.loss,
+                   .seconds = clock_.seconds()}};
+    result.diagnosis = {.loss = start.loss, .gradient = start.gradient, .message = result.message};
+    if (options_.record_path) result.path = {start.x}, result.losses = {start.loss};
+    return result;
+  }
+
+  // The textbook loop: a check only says whether to stop, and never moves the point.
+  Result follow_rate() {
+    Options tuned = options_;
+    tuned.method = method_.takes_rate ? method_.name : "adaptive";
+    const bool guarded = method_.takes_rate && !tuned.rate && choose_rate(sampler_, tuned);
+    choice_ = {method_of(tuned).name,
+               guarded ? std::make_unique<RateStepper>(sampler_, sampler_.start(), tuned, *tuned.rate, true)
+                       : make_stepper(sampler_, sampler_.start(), tuned)};
+    const auto& stepper = static_cast<const RateStepper&>(*choice_.stepper);
+    Descent descent(*choice_.stepper, tuned, Descent::default_budget, clock_);
+    bool arrived = false;
+    do {
+      descent.run();
+      look(descent);
+      arrived = finding_ && is_at_minimum(sampler_, stepper.here().x, *finding_);
+    } while (!arrived && has_settled(descent) && !stepper.at_rest());
+    tuned.rate = options_.rate;
+    return finish(descent, tuned, &stepper);
+  }
+
+  // A check polishes the point, or shows the way on, as it does from a saddle.
+  Result search() {
+    choice_ = searcher(sampler_.start(), false);
+    Descent descent(*choice_.stepper, options_, Descent::default_budget, clock_);
+    for (int restart = 0;; ++restart) {
+      descent.run();
+      look(descent);
+      if (!finding_ || !has_settled(descent) || fault_) break;
+      if (finding_->best.x != choice_.stepper->here().x) {
+        choice_.stepper->jump_to(finding_->best);
+        if (!descent.step()) break;
+      }
+      if (finding_->kind != Finding::Kind::lower || restart == most_restarts) break;
+      choice_ = searcher(finding_->best, true);
+      choice_.stepper->insist();
+      descent.hand_over(*choice_.stepper);
+    }
+    return finish(descent, options_, nullptr);
+  }
+
+  Choice searcher(const Sample& from, bool after_failed_check) {
+    if (method_.name == "auto") return automatic_stepper(sampler_, from, after_failed_check);
+    return {method_.name, make_stepper(sampler_, from, options_)};
+  }
+
+  static bool has_settled(const Descent& descent) {
+    return descent.stopped_by() == StoppedBy::automatic && descent.last_move() == Move::settled &&
+           !descent.budget_spent();
+  }
+
+  // After a time limit or an interruption, measuring may add only a tenth to the wait.
+  bool hurried(const Descent& descent) const {
+    if (descent.stopped_by() != StoppedBy::time && descent.stopped_by() != StoppedBy::interrupt) return false;
+    const std::size_t needed = 2 * std::min(sampler_.start().size(), Sampler::most_measured) + 20;
+    const double share =
+        static_cast<double>(needed) /
+        static_cast<double>(sampler_.has_gradient() ? sampler_.evaluations() : descent.steps() + 1);
+    return share > 0.1 && share * clock_.seconds() > 0.1;
+  }
+
+  // One product shows most points that were cut short to be far from any minimum.
+  bool plainly_far(const Sample& point) {
+    constexpr std::size_t always_checked = 20;
+    if (point.size() <= always_checked) return false;
+    SecondDerivatives second(sampler_);
+    const Vector sizes = sizes_at(sampler_, point.x);
+    Vector bent(point.size());
+    second.product(point, sizes, point.gradient, bent);
+    const double length = dot(point.gradient, point.gradient) / dot(point.gradient, bent);
+    return length > 0 && length * norm(point.gradient) > 1e-4 * norm(sizes) &&
+           length * dot(point.gradient, point.gradient) > 1e-8 * std::abs(point.loss);
+  }
+
+  void look(const Descent& descent) {
+    finding_.reset();
+    hurried_ = hurried(descent);
+    const Sample& point = choice_.stepper->here();
+    const bool cut_short = descent.stopped_by() != StoppedBy::automatic;
+    if (hurried_ || fault_ || (cut_short && plainly_far(point))) return;
+    finding_ = check(sampler_, point);
+    if (!cut_short || finding_->kind == Finding::Kind::minimum)
+      fault_ = find_wrong_gradient(sampler_, point, options_.names);
+  }
+
+  Result finish(Descent& descent, const Options& options, const RateStepper* rate_stepper) {
+    const bool overflowed = descent.last_move() == Move::overflowed;
+    Result result{descent.finish()};
+    result.method = choice_.method;
+    pass_verdict({sampler_, options, choice_.stepper->here(), rate_stepper, overflowed, hurried_,
+                  std::move(finding_), std::move(fault_)},
+                 result);
+    result.evaluations = sampler_.evaluations();
+    result.seconds = clock_.seconds();
+    return result;
+  }
+
+  Stopwatch clock_;
+  const Options& options_;
+  const Method& method_;
+  Sampler sampler_;
+  Choice choice_;
+  std::optional<Finding> finding_;
+  std::optional<std::string> fault_;
+  bool hurried_ = false;
+};
+
+}  // namespace
+
+Result minimize(const Objective& objective, ConstSpan start, const Options& options) {
+  const ThreadLimit threads(options.threads);
+  options.bounds.validate(start.size(), options.names);
+  return Minimization(objective, start, options).run();
+}
+
+}  // namespace thalweg
