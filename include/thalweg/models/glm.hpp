@@ -11,6 +11,7 @@
 #include <thalweg/descent/objective.hpp>
 #include <thalweg/descent/options.hpp>
 #include <thalweg/minimize/minimize.hpp>
+#include <thalweg/models/wald.hpp>
 
 // Linear, logistic and Poisson models over plain arrays.
 //
@@ -112,20 +113,8 @@ struct GlmFit : Result {
 /// Fits the model and checks the answer. A run that fails is a result; bad input throws an Error.
 GlmFit fit_glm(const Observations& data, const GlmOptions& options = {});
 
-/// Wald statistics, laid out as the coefficients: by Student's t for a linear model, whose weights are
-/// precisions, and else by the normal distribution, with weights that count rows. An entry that does not
-/// apply is NaN.
-struct Inference {
-  Vector standard_errors;  ///< Like the others, empty where none is valid.
-  Vector statistics;       ///< t or z.
-  Vector p_values;         ///< Two-sided. Empty for an exact fit.
-  Vector lower;            ///< The confidence interval.
-  Vector upper;
-  std::optional<double> degrees_of_freedom;  ///< Linear.
-  std::string note;                          ///< A sentence on what is missing, and why; or nothing.
-};
-
-/// For the `fit` that `fit_glm(data, options)` gave. It costs a pass of rows * coefficients² operations.
+/// For the `fit` that `fit_glm(data, options)` gave. A linear model uses Student's t, and its weights are
+/// precisions; in the others they count rows. It costs a pass of rows * coefficients² operations.
 Inference infer(const Observations& data, const GlmOptions& options, const GlmFit& fit,
                 double confidence = 0.95);
 

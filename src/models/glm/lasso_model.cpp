@@ -1,0 +1,118 @@
+#include "models/glm/lasso_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <thalweg/kernels/symmetric.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+namespace thalweg::glm {
+namespace {
+
+constexpr int most_rounds = 100;
+
+int sign_of(double value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
+
+struct Sweep {
+  double gain = 0;  ///< Σ Hⱼⱼ Δxⱼ²
+  bool signs_changed = false;
+};
+
+struct LassoModel {
+  const Matrix& hessian;
+  ConstSpan penalties;
+  Span gradient;
+  Span x;
+
+  void set(std::size_t j, double value) {
+    add_scaled(gradient, value - x[j], hessian.row(j));
+    x[j] = value;
+  }
+
+  Sweep sweep() {
+    Sweep result;
+    for (std::size_t j = 0; j < x.size(); ++j) {
+      const double curvature = hessian(j, j);
+      if (!(curvature > 0)) continue;
+      const double pull = curvature * x[j] - gradient[j];
+      const double value = std::abs(pull) <= penalties[j]
+                               ? 0
+                               : x[j] - (gradient[j] + std::copysign(penalties[j], pull)) / curvature;
+      if (value == x[j]) continue;
+      result.gain += curvature * (value - x[j]) * (value - x[j]);
+      result.signs_changed = result.signs_changed || (penalties[j] > 0 && sign_of(value) != sign_of(x[j]));
+      set(j, value);
+    }
+    return result;
+  }
+
+  // The Newton step among the entries that are not zero. The ridge makes it long, not infinite, where
+  // they are dependent, and then one of them reaches zero.
+  Vector support_step(const std::vector<std::size_t>& support) const {
+    Matrix factor(support.size(), support.size());
+    Vector step(support.size());
+    for (std::size_t a = 0; a < support.size(); ++a) {
+      const std::size_t j = support[a];
+      for (std::size_t b = 0; b < a; ++b) factor(a, b) = hessian(j, support[b]);
+      factor(a, a) = hessian(j, j) * (1 + 1e-11);
+      step[a] = -gradient[j] - penalties[j] * sign_of(x[j]);
+    }
+    if (!cholesky(factor)) return Vector(support.size());
+    cholesky_solve(factor, step);
+    return step;
+  }
+
+  // Follows that step, and stops each entry that reaches zero, for as long as the model falls. Returns
+  // whether it took the whole step.
+  bool solve_support() {
+    std::vector<std::size_t> support;
+    for (std::size_t j = 0; j < x.size(); ++j) {
+      if (hessian(j, j) > 0 && (x[j] != 0 || penalties[j] == 0)) support.push_back(j);
+    }
+    const Vector step = support_step(support);
+    Vector direction(x.size()), bent(x.size());
+    for (std::size_t a = 0; a < support.size(); ++a) direction[support[a]] = step[a];
+    multiply(bent, hessian, direction);
+    for (bool whole = true;; whole = false) {
+      double slope = dot(gradient, direction), length = infinity;
+      std::size_t first_zero = x.size();
+      for (const std::size_t j : support) {
+        slope += penalties[j] * sign_of(x[j]) * direction[j];
+        if (penalties[j] > 0 && x[j] * direction[j] < 0 && -x[j] / direction[j] < length) {
+          length = -x[j] / direction[j];
+          first_zero = j;
+        }
+      }
+      const double best = whole ? 1 : -slope / dot(direction, bent);
+      if (!(slope < 0 && best > 0)) return whole;
+      add_scaled(x, std::min(best, length), direction);
+      add_scaled(gradient, std::min(best, length), bent);
+      if (best < length || first_zero == x.size()) return whole;
+      x[first_zero] = 0;
+      add_scaled(bent, -direction[first_zero], hessian.row(first_zero));
+      direction[first_zero] = 0;
+    }
+  }
+};
+
+}  // namespace
+
+void minimise_lasso_model(const Matrix& hessian, ConstSpan penalties, Span gradient, Span x) {
+  LassoModel model{hessian, penalties, gradient, x};
+  // About as much work as one factorisation.
+  const std::size_t sweeps = 5 + x.size() / 16;
+  double gained = 0;
+  for (int round = 0, solved = 0; round < most_rounds; ++round) {
+    for (std::size_t count = 0; count < sweeps; ++count) {
+      const Sweep sweep = model.sweep();
+      gained += sweep.gain;
+      if (!sweep.signs_changed && count == 0 && solved != 0) return;
+      if (!sweep.signs_changed) break;
+      if (sweep.gain <= 1e-24 * gained) return;
+    }
+    solved = static_cast<int>(model.solve_support());
+  }
+}
+
+}  // namespace thalweg::glm

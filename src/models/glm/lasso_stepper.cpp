@@ -1,0 +1,189 @@
+#include "models/glm/lasso_stepper.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "models/glm/lasso_model.hpp"
+
+namespace thalweg::glm {
+namespace {
+
+constexpr std::size_t smallest_set = 128;
+
+}  // namespace
+
+LassoStepper::LassoStepper(Problem& problem, Vector start)
+    : ModelStepper(problem, std::move(start)), stride_(Sample::stride_for(problem)) {}
+
+bool LassoStepper::outgrown() const {
+  if (problem_.size() <= most_dense_coefficients) return false;
+  const auto in_use = std::ranges::count_if(here_.theta, [](double value) { return value != 0; });
+  return std::cmp_greater(in_use, most_dense_coefficients / 4 * (problem_.design.sparse() ? 1 : 3));
+}
+
+Indices LassoStepper::working_set() const {
+  Indices chosen, waiting;
+  for (const std::size_t j : problem_.free_coefficients()) {
+    if (here_.theta[j] != 0 || problem_.l1[j] == 0 || problem_.size() <= smallest_set) {
+      chosen.push_back(j);
+    } else if (std::abs(here_.gradient[j]) > problem_.l1[j] / 2) {
+      waiting.push_back(j);
+    }
+  }
+  const std::size_t room = std::clamp(chosen.size(), smallest_set, most_dense_coefficients / 4);
+  if (waiting.size() > room) {
+    const auto shortfall = [&](std::size_t j) { return problem_.l1[j] - std::abs(here_.gradient[j]); };
+    std::ranges::nth_element(waiting, waiting.begin() + static_cast<std::ptrdiff_t>(room), {}, shortfall);
+    waiting.resize(room);
+  }
+  chosen.insert(chosen.end(), waiting.begin(), waiting.end());
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+bool LassoStepper::covers_every_slope() const {
+  auto slot = hessian_->slots.others.begin();
+  for (std::size_t j = 0; j < slope_.size(); ++j) {
+    if (slot != hessian_->slots.others.end() && *slot == j) {
+      ++slot;
+    } else if (slope_[j] != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Likelihood& LassoStepper::model_rows() {
+  if (!sampled_) return problem_.likelihood;
+  return (sample_ ? *sample_ : sample_.emplace(problem_, stride_)).problem().likelihood;
+}
+
+void LassoStepper::build() {
+  Indices set = working_set();
+  const std::size_t size = set.size();
+  // The whole Hessian of a linear model ends the run in one step, so it may cost more.
+  const double passes = hessian_cost(problem_.likelihood, size) / problem_.likelihood.pass_cost();
+  sampled_ = stride_ > 1 && passes > (problem_.quadratic() ? 6 : 2);
+  hessian_ = hessian_of(problem_, model_rows(), here_.theta, {std::move(set)});
+  model_ = hessian_->matrix;
+  penalties_.resize(size);
+  for (std::size_t a = 0; a < size; ++a) {
+    const std::size_t j = hessian_->slots.others[a];
+    if (sampled_ && !(model_(a, a) > 0) && slope_[j] != 0) {
+      stride_ = 1;
+      return build();
+    }
+    for (std::size_t b = 0; b < a; ++b) model_(b, a) = model_(a, b);
+    penalties_[a] = problem_.l1[j];
+  }
+  model_gradient_.resize(size);
+  goal_.resize(size);
+  model_theta_ = here_.theta;
+  note_new_model();
+}
+
+double LassoStepper::sharpening_cost() const {
+  if (problem_.quadratic() && !sampled_) return infinity;
+  const bool again =
+      sampled_ && !problem_.quadratic() && first_decrement_of_model() > 0.02 * hessian_->row_curvature;
+  const double cost = hessian_cost(problem_.likelihood, goal_.size()) / problem_.likelihood.pass_cost();
+  return again ? cost / static_cast<double>(stride_) : cost;
+}
+
+bool LassoStepper::sharpen() {
+  const bool stale = !problem_.quadratic() && !model_is_fresh();
+  if (!stale && !sampled_) return false;
+  if (!stale || first_decrement_of_model() <= 0.02 * hessian_->row_curvature) stride_ = 1;
+  build();
+  return true;
+}
+
+double LassoStepper::aim() {
+  if (!hessian_ || (!model_is_fresh() && !covers_every_slope())) build();
+  const Indices& set = hessian_->slots.others;
+  for (std::size_t a = 0; a < set.size(); ++a) {
+    model_gradient_[a] = here_.gradient[set[a]];
+    goal_[a] = here_.theta[set[a]];
+  }
+  minimise_lasso_model(model_, penalties_, model_gradient_, goal_);
+  std::ranges::fill(direction_, 0.0);
+  double slope = 0;
+  for (std::size_t a = 0; a < set.size(); ++a) {
+    const double from = here_.theta[set[a]], move = direction_[set[a]] = goal_[a] - from;
+    // Where the sign stays, the two terms cancel before they are multiplied, which keeps the digits.
+    slope += from * goal_[a] > 0
+                 ? slope_[set[a]] * move
+                 : here_.gradient[set[a]] * move + penalties_[a] * (std::abs(goal_[a]) - std::abs(from));
+  }
+  return std::abs(slope);
+}
+
+bool LassoStepper::advance() {
+  const auto place = [&](double length, Span theta) { step_from(theta, here_.theta, length, direction_); };
+  // Only the whole step lands on the zeros, so a slope that is still downhill must not lengthen it.
+  const auto slope = [&](double length) {
+    double total = 0;
+    for (const std::size_t j : hessian_->slots.others) {
+      const double midway = here_.theta[j] + 0.999 * length * direction_[j];
+      total += (trial_.gradient[j] + std::copysign(problem_.l1[j], midway)) * direction_[j];
+    }
+    return std::max(total, 0.0);
+  };
+  if (!search(place, slope)) return false;
+  if (sampled_ || !problem_.quadratic()) learn_from_step();
+  return true;
+}
+
+// H <- H + y yᵀ / yᵀs − H s sᵀH / sᵀH s
+void LassoStepper::learn_from_step() {
+  const Indices& set = hessian_->slots.others;
+  Vector& change = model_gradient_;
+  Vector move(set.size());
+  for (std::size_t a = 0; a < set.size(); ++a) {
+    move[a] = here_.theta[set[a]] - trial_.theta[set[a]];
+    change[a] = here_.gradient[set[a]] - trial_.gradient[set[a]];
+  }
+  Vector& expected = goal_;
+  multiply(expected, model_, move);
+  const double seen = dot(change, move), foreseen = dot(expected, move);
+  // A change that is out of all proportion is rounding.
+  if (!(seen > 1e-3 * foreseen && foreseen > 1e-3 * seen && foreseen > 1e-24 * unit_decrement())) return;
+  for (std::size_t a = 0; a < set.size(); ++a) {
+    add_scaled(model_.row(a), change[a] / seen, change);
+    add_scaled(model_.row(a), -expected[a] / foreseen, expected);
+  }
+}
+
+double LassoStepper::unit_decrement() const {
+  const double unit = problem_.unit() / (sampled_ ? static_cast<double>(stride_) : 1);
+  return hessian_->row_curvature * unit * unit;
+}
+
+// A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
+Check LassoStepper::check() {
+  if (!covers_every_slope()) return {};
+  Flags left_out(problem_.size());
+  for (std::size_t j = 0; j < left_out.size(); ++j) {
+    left_out[j] = problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0;
+  }
+  Factor factor(problem_, hessian_->without(left_out));
+  const Indices open = factor.suspects();
+  if (!open.empty() && sampled_) return {.blunt = true};
+  double open_decrement = 0;
+  for (const std::size_t j : open) {
+    left_out[j] = true;
+    if (slope_[j] != 0) open_decrement += slope_[j] * slope_[j] / factor.diagonal()[j];
+  }
+  if (!open.empty()) factor = Factor(problem_, hessian_->without(left_out));
+  Check check = check_by_factor(problem_, here_, slope_, factor,
+                                {model_rows(), sampled_ ? static_cast<double>(stride_) : 1, model_theta_});
+  // Along a flat floor nothing but rounding may be left of the slope.
+  if (!open.empty()) check.error = std::max(check.error, 1e5 * std::sqrt(open_decrement / unit_decrement()));
+  check.open = open;
+  return check;
+}
+
+}  // namespace thalweg::glm

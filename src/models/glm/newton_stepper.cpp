@@ -1,0 +1,231 @@
+#include "models/glm/newton_stepper.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/descent/descent.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "models/glm/flat.hpp"
+#include "models/glm/separation.hpp"
+
+namespace thalweg::glm {
+namespace {
+
+constexpr double least_sampled_rows_for_a_coefficient = 100;
+
+}  // namespace
+
+NewtonStepper::NewtonStepper(Problem& problem, Vector start, bool rough)
+    : ModelStepper(problem, std::move(start)),
+      rough_(rough),
+      slots_(Slots::of(problem)),
+      stride_(!rough && slots_.fit_in_memory() && slots_.levels.empty() ? Sample::stride_for(problem) : 1),
+      memory_(problem.size()),
+      move_(problem.size()),
+      change_(problem.size()),
+      columns_examined_(rough || problem.penalised()) {}
+
+Sample& NewtonStepper::sample() { return sample_ ? *sample_ : sample_.emplace(problem_, stride_); }
+
+// The sample's own fit, to within its sampling error.
+Vector NewtonStepper::guess() {
+  const double rows = problem_.targets.rows / static_cast<double>(stride_);
+  const auto size = static_cast<double>(problem_.size());
+  if (stride_ == 1 || problem_.quadratic() || rows < least_sampled_rows_for_a_coefficient * size) return {};
+  // The sample may be separable or singular where the whole is not, so it gets a light penalty.
+  Problem& part = sample().problem();
+  for (std::size_t j = 0; j < part.size(); ++j) part.l2[j] += j % part.design.width() == 0 ? 0 : 0.05 / rows;
+  NewtonStepper stepper(part, {}, true);
+  const Options options;
+  Descent descent(stepper, options, 30);
+  while (descent.step() && stepper.decrement() > 2 * stepper.here().loss * size / rows) {
+  }
+  return stepper.here().theta;
+}
+
+double NewtonStepper::cost_of(Model model) const {
+  const double pass = problem_.likelihood.pass_cost();
+  // Each new diagonal is nearer to the last, so it has to wait longer.
+  if (model == Model::diagonal) return std::ldexp(4.0, static_cast<int>(diagonals_built_));
+  const std::size_t size = slots_.others.size();
+  const double factoring = factoring_cost(size, slots_.levels.size());
+  const double summing = hessian_cost(problem_.likelihood, size);
+  const double share = model == Model::sampled ? 1 / static_cast<double>(stride_)
+                       : model == Model::root  ? 4
+                                               : 1;
+  return (share * summing + factoring) / pass;
+}
+
+NewtonStepper::Model NewtonStepper::first_model() const {
+  if (!slots_.fit_in_memory()) return Model::diagonal;
+  const Model factored = stride_ > 1 ? Model::sampled : Model::whole;
+  // Without a penalty the check needs a factor, and that of a linear model never goes stale.
+  if (sample_ || (problem_.quadratic() && !problem_.penalised())) return factored;
+  const double cost = cost_of(factored);
+  return cost > 12 && cost * problem_.likelihood.pass_cost() > 3e7 ? Model::diagonal : factored;
+}
+
+NewtonStepper::Model NewtonStepper::next_model() const {
+  const bool stale = !problem_.quadratic() && !model_is_fresh();
+  if (model_ == Model::diagonal && slots_.fit_in_memory()) return stride_ > 1 ? Model::sampled : Model::whole;
+  if (model_ == Model::sampled) {
+    // Built near the minimum, it can be at fault only through its rows.
+    return stale && first_decrement_of_model() > 0.02 * row_curvature() ? Model::sampled : Model::whole;
+  }
+  if (stale) return model_;
+  const bool may_help = model_ == Model::whole && factor_->least_pivot() < 1e-4;
+  return may_help && root_is_affordable(problem_.likelihood, problem_.free_coefficients().size())
+             ? Model::root
+             : Model::none;
+}
+
+double NewtonStepper::sharpening_cost() const {
+  const Model next = next_model();
+  return next == Model::none ? infinity : cost_of(next);
+}
+
+bool NewtonStepper::sharpen() {
+  const Model next = next_model();
+  if (next != Model::none) build(next);
+  return next != Model::none;
+}
+
+void NewtonStepper::build(Model model) {
+  model == Model::diagonal ? build_diagonal() : build_factor(model);
+  model_theta_ = here_.theta;
+  note_new_model();
+}
+
+void NewtonStepper::build_diagonal() {
+  model_ = Model::diagonal;
+  diagonal_.emplace(problem_, here_.theta);
+  ++diagonals_built_;
+  if (!slots_.fit_in_memory()) examine_columns();
+}
+
+// Once in a run. Returns whether it held any.
+bool NewtonStepper::examine_columns() {
+  if (std::exchange(columns_examined_, true)) return false;
+  const Flags held = problem_.held;
+  (slots_.fit_in_memory() ? hold_redundant_columns : hold_constant_columns)(problem_, here_.theta);
+  if (problem_.held == held) return false;
+  slots_ = Slots::of(problem_);
+  refresh();
+  return true;
+}
+
+void NewtonStepper::build_factor(Model model) {
+  model_ = model;
+  memory_.clear();
+  Likelihood& rows = model == Model::sampled ? sample().problem().likelihood : problem_.likelihood;
+  factor_.emplace(problem_, model == Model::root
+                                ? root_of(problem_, rows, here_.theta, problem_.free_coefficients())
+                                : hessian_of(problem_, rows, here_.theta, slots_));
+  if (rough_) return;
+  const bool singular = factor_->least_pivot() == 0;
+  if (singular && examine_columns()) return build_factor(model);
+  if (singular && model == Model::sampled) return build_factor(Model::whole);
+  if (singular && model == Model::whole && root_is_affordable(rows, problem_.free_coefficients().size())) {
+    return build_factor(Model::root);
+  }
+  // The gradient's rounding grows with the square of the design's condition number.
+  const double tolerable = rows.pass_cost() < 3e5 && problem_.quadratic() ? 1e-3 : 1e-8;
+  if (factor_->least_pivot() < tolerable && !std::exchange(problem_.likelihood.precise, true)) refresh();
+}
+
+void NewtonStepper::precondition(Span v) {
+  if (model_ != Model::diagonal) return factor_->solve(v);
+  diagonal_->solve(v, problem_.held);
+  scale(v, diagonal_scale_);
+}
+
+double NewtonStepper::aim() {
+  if (model_ == Model::none) build(first_model());
+  copy(direction_, slope_);
+  memory_.apply(direction_, [&](Span v) { precondition(v); });
+  scale(direction_, -1);
+  return std::abs(dot(slope_, direction_));
+}
+
+bool NewtonStepper::advance() {
+  copy(change_, slope_);
+  const auto place = [&](double length, Span theta) { step_from(theta, here_.theta, length, direction_); };
+  if (!search(place, [&](double) { return dot(trial_.gradient, direction_); })) return false;
+  ++steps_;
+  // Nothing can improve on the whole Hessian of a quadratic.
+  if (problem_.quadratic() && model_ >= Model::whole && factor_->least_pivot() > 0) return true;
+  step_from(move_, here_.theta, -1, trial_.theta);
+  step_from(change_, slope_, -1, change_);
+  if (memory_.remember(move_, change_) && model_ == Model::diagonal) {
+    diagonal_scale_ = diagonal_->fitting_scale(move_, change_, problem_.held, direction_);
+  }
+  return true;
+}
+
+double NewtonStepper::row_curvature() const {
+  return model_ == Model::diagonal ? diagonal_->row_curvature() : factor_->row_curvature();
+}
+
+double NewtonStepper::unit_decrement() const {
+  const double unit = problem_.unit() / (model_ == Model::sampled ? static_cast<double>(stride_) : 1);
+  return row_curvature() * unit * unit;
+}
+
+Check NewtonStepper::check() {
+  if (model_ == Model::sampled) {
+    return check_by_factor(problem_, here_, slope_, *factor_,
+                           {sample_->problem().likelihood, sample_->stride(), model_theta_});
+  }
+  if (model_ != Model::diagonal) {
+    return check_by_factor(problem_, here_, slope_, *factor_, {problem_.likelihood, 1, model_theta_});
+  }
+  if (problem_.options.l2 > 0) {
+    const Check bound = check_by_penalty(problem_, here_, slope_, *diagonal_);
+    // A light penalty gives a bound that is out of reach.
+    const double looseness = bound.error / std::sqrt(decrement() / unit_decrement());
+    if (bound.passed() || (looseness < 1e4 && !is_stuck())) return bound;
+  }
+  if (slots_.fit_in_memory()) return {.blunt = true};
+  return check_by_estimate(problem_, here_, slope_, *diagonal_, problem_.held);
+}
+
+// When separation is likely enough to look for, and under what miss a row is then a candidate.
+std::optional<double> NewtonStepper::miss_to_try() {
+  // No separated row is missed by much more than this.
+  const double rows_decrement = problem_.targets.rows * decrement();
+  const double miss = std::clamp(std::sqrt(rows_decrement), 1e-5, 0.05);
+  const bool all_correct = here_.rows.correct > 1 - 0.1 / problem_.targets.rows;
+  if (check_.runaway || (is_stuck() && !check_.passed()) || check_.basis == Check::Basis::estimate)
+    return miss;
+  if (model_ == Model::diagonal && steps_ >= next_step_to_try_) {
+    next_step_to_try_ *= 2;
+    return miss;
+  }
+  // Near a minimum Newton's method gains digits fast. Under separation each step divides the decrement by e.
+  const bool creeping =
+      model_ >= Model::whole && model_is_fresh() && rows_decrement < 0.01 && shrinkage() > 0.05;
+  if (!(creeping || all_correct) || decrement() >= next_decrement_to_try_) return {};
+  next_decrement_to_try_ = decrement() / 10;
+  return all_correct ? 1 : miss;
+}
+
+bool NewtonStepper::simplify() {
+  if (rough_ || !problem_.may_separate() || problem_.free_coefficients().empty()) return false;
+  const std::optional<double> miss = miss_to_try();
+  if (!miss) return false;
+  // A factor that raised no doubt has already shown that no column is redundant.
+  const bool held_more = !factor_ && examine_columns();
+  if (!separate(problem_, here_.theta, *miss) && !held_more) return false;
+  slots_ = Slots::of(problem_);
+  columns_examined_ = true;
+  stride_ = 1;
+  memory_.clear();
+  next_decrement_to_try_ = infinity;
+  refresh();
+  build(slots_.fit_in_memory() ? Model::whole : Model::diagonal);
+  return true;
+}
+
+}  // namespace thalweg::glm

@@ -1,0 +1,20 @@
+#pragma once
+#include "models/glm/problem.hpp"
+
+namespace thalweg::glm {
+
+/// Looks for a direction along which some rows are fitted ever better and no other row changes. θ only
+/// suggests where to look: among the rows that it misses by less than `miss`.
+///
+/// If there is one, those rows are marked in `Likelihood::separated` and the coefficients that the other
+/// rows leave open are held, so that what remains is the fit of the finite ones (after Clarkson and
+/// Jennrich, 1991). `Problem::runaway` gains the coefficients that are not finite.
+bool separate(Problem& problem, ConstSpan theta, double miss);
+
+/// The columns and rows of the separation that was found.
+Separation describe_separation(const Problem& problem);
+
+/// The share of the weight that is in separated rows which the likelihood no longer counts.
+double uncounted_share(const Problem& problem);
+
+}  // namespace thalweg::glm

@@ -1,0 +1,9 @@
+#pragma once
+#include "models/glm/model_stepper.hpp"
+
+namespace thalweg::glm {
+
+/// Checks the stepper's point, and gives the finished run its outcome, message and findings.
+void give_verdict(GlmFit& fit, Problem& problem, ModelStepper& stepper);
+
+}  // namespace thalweg::glm
