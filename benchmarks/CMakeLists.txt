@@ -11,3 +11,6 @@ thalweg_benchmark(network thalweg::jobs)
 thalweg_benchmark(tables thalweg::jobs)
 
 find_package(Ceres REQUIRED)
+
+pkg_check_modules(echo_peers REQUIRED IMPORTED_TARGET speexdsp webrtc-audio-processing)
+thalweg_benchmark(echo thalweg::thalweg PkgConfig::echo_peers)

@@ -13,10 +13,13 @@ Command fit_command();
 
 Command predict_command();
 
+Command cancel_echo_command();
+
 inline std::vector<Command> all_commands() {
   return {
       minimize_command(),
       analyze_command(),
+      cancel_echo_command(),
   };
 }
 

@@ -9,10 +9,18 @@ target_link_libraries(thalweg_jobs
   PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           $<BUILD_INTERFACE:taocpp::pegtl> PkgConfig::utf8proc)
 
+# Only echo/files uses the jobs and the sound libraries. A program that streams pulls in neither.
+thalweg_library(echo echo)
+target_link_libraries(thalweg_echo
+  PUBLIC thalweg::core
+  PRIVATE thalweg::jobs PkgConfig::kissfft PkgConfig::samplerate PkgConfig::sndfile)
+# Lets the compiler turn loops with a choice in them into vector code. It changes no result.
+target_compile_options(thalweg_echo PRIVATE -fno-trapping-math)
+
 add_library(thalweg_all INTERFACE)
 add_library(thalweg::thalweg ALIAS thalweg_all)
 set_target_properties(thalweg_all PROPERTIES EXPORT_NAME thalweg)
-target_link_libraries(thalweg_all INTERFACE thalweg::jobs)
+target_link_libraries(thalweg_all INTERFACE thalweg::jobs thalweg::echo)
 
 # Optional: -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON leaves it out.
 set(MPI_CXX_SKIP_MPICXX ON)
