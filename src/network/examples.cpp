@@ -12,8 +12,8 @@
 namespace thalweg {
 namespace {
 
-// Columns are taken a cache line at a time, which suits both orders.
-constexpr std::size_t group = 16;
+// Columns are taken a few cache lines at a time, which suits both orders.
+constexpr std::size_t group = 48;
 
 template <class T>
 void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, bool spare_rare,
@@ -24,7 +24,7 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
   for (const std::size_t row : rows) {
     for (std::size_t j = 0; j < values.columns; ++j) {
       const double value = values(row, j);
-      if (!std::isfinite(value)) continue;  // It is reported when the rows are scaled.
+
       low[j] = std::min(low[j], value);
       high[j] = std::max(high[j], value);
     }
@@ -46,10 +46,21 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
   }
   for (std::size_t j = 0; j < values.columns; ++j) {
     const double mean = sum[j] / total;
+    // A value that is not finite is reported, with its place, when the rows are scaled.
+    if (!std::isfinite(mean + half_range(j))) continue;
     centres[j] = std::lerp(low[j], high[j], mean / 2);
     spreads[j] = half_range(j) * std::sqrt(std::max(0.0, squares[j] / total - mean * mean));
     if (spare_rare && at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
   }
+}
+
+template <class T>
+[[noreturn]] void report_fault(MatrixView<const T> inputs, std::size_t row, const float* scaled) {
+  std::size_t column = 0;
+  while (std::isfinite(scaled[column])) ++column;
+  const double value = inputs(row, column);
+  throw Error(fmt::format("The input in row {}, column {} is {}{}.", row + 1, column + 1, value,
+                          std::isfinite(value) ? ", too far from the others for single precision" : ""));
 }
 
 template <class T>
@@ -64,15 +75,17 @@ void scale_rows(float* out, MatrixView<const T> inputs, const Scaling& scaling, 
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (std::size_t j = 0; j < count; ++j) {
         const double value = inputs(rows[i], first + j);
-        if (!std::isfinite(value)) {
-          throw Error(
-              fmt::format("The input in row {}, column {} is {}.", rows[i] + 1, first + j + 1, value));
-        }
         out[i * width + first + j] = static_cast<float>((value - scaling.centres[first + j]) * factors[j]);
       }
     }
   }
-  for (std::size_t i = 0; i < rows.size(); ++i) out[i * width + inputs.columns] = 1;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    out[i * width + inputs.columns] = 1;
+    int faults = 0;
+    for (std::size_t j = 0; j < inputs.columns; ++j)
+      faults += std::abs(out[i * width + j]) < INFINITY ? 0 : 1;
+    if (faults > 0) report_fault(inputs, rows[i], out + i * width);
+  }
 }
 
 }  // namespace

@@ -127,30 +127,47 @@ MatrixView<const T> Layers<T>::weights_of(std::size_t layer) const {
 }
 
 template <class T>
-MatrixView<T> Layers<T>::forward(std::span<const T> parameters, MatrixView<const T> inputs) {
-  reserve(inputs.columns);
-  parameters_ = parameters;
-  inputs_ = inputs;
-  for (std::size_t i = 0;; ++i) {
-    const MatrixView<T> out{values_[i], width(i), batch()};
-    product(out, shape_.layer(parameters, i).transposed(), inputs_of(i));
-    if (i + 1 == shape_.layers()) return out;
-    layer_kernels<T>().activate(shape_.activation, out.data, slopes_[i], out.rows * batch());
-    std::fill_n(out.data + out.rows * batch(), batch(), T{1});
-  }
+MatrixView<T> Layers<T>::first_sums(std::size_t batch) {
+  reserve(batch);
+  inputs_ = {.columns = batch};
+  return {values_[0], width(0), batch};
 }
 
 template <class T>
-void Layers<T>::backward(MatrixView<const T> output_slopes, std::span<T> gradient) {
+MatrixView<T> Layers<T>::forward_above(std::span<const T> parameters) {
+  parameters_ = parameters;
+  for (std::size_t i = 1; i < shape_.layers(); ++i) {
+    const std::size_t size = width(i - 1) * batch();
+    layer_kernels<T>().activate(shape_.activation, values_[i - 1], slopes_[i - 1], size);
+    std::fill_n(values_[i - 1] + size, batch(), T{1});
+    product({values_[i], width(i), batch()}, shape_.layer(parameters, i).transposed(), inputs_of(i));
+  }
+  return {values_.back(), shape_.outputs(), batch()};
+}
+
+template <class T>
+MatrixView<T> Layers<T>::forward(std::span<const T> parameters, MatrixView<const T> inputs) {
+  product(first_sums(inputs.columns), shape_.layer(parameters, 0).transposed(), inputs);
+  inputs_ = inputs;
+  return forward_above(parameters);
+}
+
+template <class T>
+MatrixView<const T> Layers<T>::backward_above(MatrixView<const T> output_slopes, std::span<T> gradient) {
   MatrixView<const T> from_above = output_slopes;
-  for (std::size_t i = shape_.layers() - 1;; --i) {
+  for (std::size_t i = shape_.layers() - 1; i > 0; --i) {
     product(shape_.layer(gradient, i), inputs_of(i), from_above.transposed());
-    if (i == 0) return;
     const MatrixView<T> below{carried_[i % 2], width(i - 1), batch()};
     product(below, weights_of(i), from_above);
     layer_kernels<T>().multiply(below.data, slopes_[i - 1], below.rows * batch());
     from_above = below;
   }
+  return from_above;
+}
+
+template <class T>
+void Layers<T>::backward(MatrixView<const T> output_slopes, std::span<T> gradient) {
+  product(shape_.layer(gradient, 0), inputs_, backward_above(output_slopes, gradient).transposed());
 }
 
 // It ends in the block that `backward` does not start in, so its result may be passed there.

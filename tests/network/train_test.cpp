@@ -102,6 +102,27 @@ TEST(TrainNetwork, TheSameSeedGivesTheSameBitsAndThreadsTheSameAnswer) {
   EXPECT_NE(train_network(problem.data(), options).network.parameters, first.network.parameters);
 }
 
+TEST(TrainNetwork, ThreadsThatShareOutManyInputsGiveTheSameAnswer) {
+  Matrix inputs(145, 301);
+  Random random(1);
+  for (double& value : inputs.values()) value = random.normal();
+  const NetworkData data{inputs.view(), inputs.view().middle_columns(7, 2)};
+  for (const Widths& hidden : {Widths{37, 5}, Widths{21}}) {
+    NetworkOptions options{.descent = {.rate = 0.02},
+                           .hidden = hidden,
+                           .batch = 70,
+                           .epochs = 3,
+                           .l2 = 0.01,
+                           .validation_share = 0};
+    const NetworkFit shared = train_network(data, options);
+    options.descent.threads = 1;
+    const NetworkFit alone = train_network(data, options);
+    EXPECT_NEAR(shared.checkpoints.back().loss, alone.checkpoints.back().loss, 1e-5);
+    EXPECT_THAT(shared.network.parameters,
+                ::testing::Pointwise(::testing::FloatNear(1e-5F), alone.network.parameters));
+  }
+}
+
 TEST(TrainNetwork, RowsOfNoWeightHaveNoSay) {
   const Problem clean(200, saddle);
   Problem spoilt = clean;

@@ -69,6 +69,13 @@ class Layers {
   /// How fast the outputs of the last `forward` change as the parameters move along `direction`.
   MatrixView<T> tangent(std::span<const T> direction);
 
+  /// For a caller who works out the first layer's products itself. Fill in `first_sums` and call
+  /// `forward_above`. Then `backward_above` overwrites the gradient of the other layers, and returns the
+  /// derivatives by the sums.
+  MatrixView<T> first_sums(std::size_t batch);
+  MatrixView<T> forward_above(std::span<const T> parameters);
+  MatrixView<const T> backward_above(MatrixView<const T> output_slopes, std::span<T> gradient);
+
   /// The activation's derivative at each unit of a hidden layer, in the last `forward`.
   MatrixView<const T> slopes(std::size_t layer) const { return {slopes_[layer], width(layer), batch()}; }
 
