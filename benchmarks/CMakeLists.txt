@@ -14,3 +14,6 @@ find_package(Ceres REQUIRED)
 
 pkg_check_modules(echo_peers REQUIRED IMPORTED_TARGET speexdsp webrtc-audio-processing)
 thalweg_benchmark(echo thalweg::thalweg PkgConfig::echo_peers)
+
+find_package(OpenMP REQUIRED)
+thalweg_benchmark(solve thalweg::thalweg OpenMP::OpenMP_CXX)

@@ -13,12 +13,15 @@ Command fit_command();
 
 Command predict_command();
 
+Command solve_command();
+
 Command cancel_echo_command();
 
 inline std::vector<Command> all_commands() {
   return {
       minimize_command(),
       analyze_command(),
+      solve_command(),
       cancel_echo_command(),
   };
 }

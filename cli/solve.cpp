@@ -95,6 +95,7 @@ int run(const Arguments& arguments) {
   const LinearSystem system =
       read_linear_system(*arguments.text("A"), *arguments.text("B"), encoding, arguments.ranks());
 
+  if (chosen_method(options.descent) != "auto") options.descent.names = entry_names(system.a.columns);
   Vector residuals;
   const Solution solution = watched_run(system, options, residuals);
   if (out) {

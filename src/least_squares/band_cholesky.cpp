@@ -105,7 +105,7 @@ double BandCholesky::inverse_norm(ConstSpan scales, Random& random) const {
       apply_scales();
     }
     const double before = std::exchange(estimate, norm(v));
-    if (half > 2 && estimate < 1.05 * before) break;
+    if (half > 2 && estimate < 1.01 * before) break;
   }
   return estimate;
 }

@@ -74,13 +74,13 @@ double smallest_singular_value(const Reduced& reduced, Random& random) {
   Vector u(reduced.side.size());
   for (double& value : u) value = random.uniform(-1, 1);
   double inverse = 0;
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < 20; ++round) {
     Vector x = reduced.qr.solve(u);
     if (norm(x) == 0) break;
     scale(x, 1 / norm(x));
     u = reduced.qr.solve_transposed(x);
     const double before = std::exchange(inverse, norm(u));
-    if (inverse < 1.1 * before) break;
+    if (inverse < 1.005 * before) break;
     scale(u, 1 / inverse);
   }
   return 1 / inverse;

@@ -6,6 +6,8 @@
 
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "least_squares/passenger.hpp"
+
 namespace thalweg::least_squares {
 namespace {
 
@@ -34,11 +36,25 @@ bool Iteration::descend(Random* jitter) {
   return settled;
 }
 
+// The first run. Where a probe will be needed, it carries one along.
+bool Iteration::descend_with_passenger(Finding& found) {
+  const Preconditioner& p = *preconditioner_;
+  if (p.uniform() || p.factor != nullptr || system_.well_damped() || !system_.survey().has_second_lane)
+    return descend(nullptr);
+  const Passenger passenger(system_, p.scales, random_);
+  const bool settled = descend(nullptr);
+  if (passenger.proved_full_rank()) {
+    spectrum_.include(passenger.spectrum());
+    found.rank = system_.filled_columns();
+  }
+  return settled;
+}
+
 // Returns whether x is, or can be made, the shortest solution.
 bool Iteration::explore(NullSpace& null_space, Finding& found) {
   const Preconditioner& p = *preconditioner_;
   const double floor = system_.damping() / system_.longest();
-  if (p.proves_full_rank() || floor >= 1e-3) {
+  if (p.proves_full_rank() || system_.well_damped()) {
     spectrum_.include({1, p.factor != nullptr ? 1 : floor});
     found.rank = system_.filled_columns();
     return true;
@@ -138,7 +154,7 @@ Finding Iteration::attempt(const Preconditioner& preconditioner, std::size_t mos
   clear_of_null_space_ = clear_of_null_space_ && preconditioner.uniform();
   Finding found;
   NullSpace null_space(system_, course_, preconditioner);
-  const bool solved = descend(nullptr) && explore(null_space, found);
+  const bool solved = descend_with_passenger(found) && (found.rank || explore(null_space, found));
   found.spectrum = spectrum_in_user_units();
   if (!solved) return found.kind == Finding::Kind::not_shortest ? start_over_unscaled(found) : found;
 

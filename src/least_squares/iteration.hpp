@@ -26,6 +26,7 @@ class Iteration {
   };
 
   bool descend(Random* jitter);
+  bool descend_with_passenger(Finding& found);
   bool explore(NullSpace& null_space, Finding& found);
   bool fits_alike(ConstSpan other, double condition);
   Finding start_over_unscaled(Finding found);

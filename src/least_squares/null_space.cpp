@@ -12,8 +12,6 @@
 namespace thalweg::least_squares {
 namespace {
 
-// Dz starts with a part of about 1 in every direction.
-constexpr double vanished = 1e-4;
 constexpr double truly_null = 1e-12;
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace thalweg::least_squares {
 class NullSpace {
  public:
   static constexpr std::size_t most_directions = 24;
+  /// Dz starts with a part of about 1 in every direction, and counts as zero at this length.
+  static constexpr double vanished = 1e-4;
 
   enum class Probe { nothing_new, new_direction, unfinished };
 

@@ -15,6 +15,7 @@ struct Survey {
   std::size_t band = 0;  ///< The most columns that a row spans.
   double pass_work = 0;
   double gram_work = 0;
+  bool has_second_lane = false;
   bool stored = true;  ///< False for functions: the sums are estimates, and there is no Gram matrix.
 };
 
@@ -27,6 +28,8 @@ class Operator {
   virtual Survey survey() = 0;
   /// u <- A v + keep u, and then v <- Aᵀu, reading each row once. Returns ‖u‖².
   virtual double pass(Span v, double keep, Span u) = 0;
+  /// The same, and also z <- AᵀA z. Only if the survey says `has_second_lane`.
+  virtual double double_pass(Span v, double keep, Span u, Span /*z*/) { return pass(v, keep, u); }
   /// Overwrites `out` with the rows from `first`. A stored matrix may be asked from any thread.
   virtual void copy_rows(std::size_t first, MatrixView<double> out) = 0;
   /// Adds AᵀA to the entries of `out` that lie in the band, on or under the diagonal.

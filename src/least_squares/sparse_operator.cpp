@@ -14,16 +14,28 @@ namespace thalweg::least_squares {
 namespace {
 
 // Side by side, so that the cache line fetched to read v[j] is at hand when the row adds to column j.
+template <class Value>
 struct Slot {
-  double given = 0;
-  double sum = 0;
+  Value given{};
+  Value sum{};
 };
+
+// Every 64-bit processor has registers of two doubles, in which a second vector costs no more instructions.
+using Pair = double __attribute__((vector_size(16)));
+
+double first_lane(double value) { return value; }
+double first_lane(Pair value) { return value[0]; }
+
+// Rows that span more slots than this miss the second-level cache, so slots are fetched some entries ahead.
+constexpr std::size_t most_cached_slots = 16'384;
+constexpr std::int64_t lookahead = 24;
 
 // The rows of one thread, with a slot for each column that they reach.
 struct Part {
   Range rows;
   Range columns;
-  std::vector<Slot> slots;
+  std::vector<Slot<double>> slots;
+  std::vector<Slot<Pair>> paired_slots;
   double squares = 0;
   std::size_t band = 0;
   double pairs = 0;
@@ -50,6 +62,7 @@ class SparseOperator final : public Operator {
       measure_columns(parts_[p]);
     });
     Survey found{.squares = Vector(a_.columns), .magnitudes = Vector(a_.columns)};
+    found.has_second_lane = true;
     found.pass_work = static_cast<double>(entries() + 2 * a_.rows);
     for (const Part& part : parts_) {
       found.band = std::max(found.band, part.band);
@@ -63,17 +76,24 @@ class SparseOperator final : public Operator {
   }
 
   double pass(Span v, double keep, Span u) override {
-    parallel_for(parts_.size(), [&](std::size_t p) { sweep(parts_[p], v, keep, u); });
-    for_each_block(v.size(), [&](Range block) {
-      std::ranges::fill(slice(v, block), 0.0);
-      for (const Part& part : parts_) {
-        const Range both = overlap(block, part.columns);
-        for (std::size_t j = both.begin; j < both.end; ++j) v[j] += part.slots[j - part.columns.begin].sum;
-      }
+    parallel_for(parts_.size(), [&](std::size_t p) {
+      Part& part = parts_[p];
+      for (std::size_t k = 0; k < part.slots.size(); ++k) part.slots[k] = {v[part.columns.begin + k], 0};
+      sweep(part, part.slots.data(), keep, u);
     });
-    double squares = 0;
-    for (const Part& part : parts_) squares += part.squares;
-    return squares;
+    return collect(v, [](const Part& part, std::size_t k) { return part.slots[k].sum; });
+  }
+
+  double double_pass(Span v, double keep, Span u, Span z) override {
+    parallel_for(parts_.size(), [&](std::size_t p) {
+      Part& part = parts_[p];
+      part.paired_slots.resize(part.columns.size());
+      for (std::size_t j = part.columns.begin; j < part.columns.end; ++j)
+        part.paired_slots[j - part.columns.begin] = {Pair{v[j], z[j]}};
+      sweep(part, part.paired_slots.data(), keep, u);
+    });
+    collect(z, [](const Part& part, std::size_t k) { return part.paired_slots[k].sum[1]; });
+    return collect(v, [](const Part& part, std::size_t k) { return part.paired_slots[k].sum[0]; });
   }
 
   void copy_rows(std::size_t first, MatrixView<double> out) override {
@@ -132,28 +152,70 @@ class SparseOperator final : public Operator {
     part.slots.resize(part.columns.size());
     const std::size_t offset = part.columns.begin;
     for (auto k = a_.starts[part.rows.begin]; k < a_.starts[part.rows.end]; ++k) {
-      Slot& slot = part.slots[a_.indices[k] - offset];
+      Slot<double>& slot = part.slots[a_.indices[k] - offset];
       slot.given += a_.values[k] * a_.values[k];
       slot.sum += std::abs(a_.values[k]);
     }
   }
 
-  void sweep(Part& part, ConstSpan v, double keep, Span u) const {
-    const std::size_t offset = part.columns.begin;
-    Slot* slots = part.slots.data();
-    for (std::size_t j = 0; j < part.slots.size(); ++j) slots[j] = {v[offset + j], 0};
+  // Adds up the parts' sums for each column, and returns their squares.
+  template <class SumAt>
+  double collect(Span v, const SumAt& sum_at) const {
+    for_each_block(v.size(), [&](Range block) {
+      std::ranges::fill(slice(v, block), 0.0);
+      for (const Part& part : parts_) {
+        const Range both = overlap(block, part.columns);
+        for (std::size_t j = both.begin; j < both.end; ++j) v[j] += sum_at(part, j - part.columns.begin);
+      }
+    });
+    double squares = 0;
+    for (const Part& part : parts_) squares += part.squares;
+    return squares;
+  }
+
+  template <class Value>
+  void sweep(Part& part, Slot<Value>* slots, double keep, Span u) const {
+    // The last rows have no entries ahead of them to look at.
+    std::size_t split = part.rows.begin;
+    if (part.band > most_cached_slots) {
+      split = part.rows.end;
+      while (split > part.rows.begin && a_.starts[split] + lookahead > a_.starts[part.rows.end]) --split;
+    }
+    part.squares = sweep_rows<true>(slots, part.columns.begin, {part.rows.begin, split}, keep, u);
+    part.squares += sweep_rows<false>(slots, part.columns.begin, {split, part.rows.end}, keep, u);
+  }
+
+  // Entries go in pairs, which halves the chain of additions and keeps the compiler from a slower vector
+  // form.
+  template <bool Prefetch, class Value>
+  double sweep_rows(Slot<Value>* slots, std::size_t offset, Range rows, double keep, Span u) const {
     const std::int32_t* indices = a_.indices.data();
     const double* values = a_.values.data();
+    const auto slot = [&](std::int64_t k) -> Slot<Value>& { return slots[indices[k] - offset]; };
     double squares = 0;
-    for (std::size_t i = part.rows.begin; i < part.rows.end; ++i) {
+    for (std::size_t i = rows.begin; i < rows.end; ++i) {
       const std::int64_t begin = a_.starts[i], end = a_.starts[i + 1];
-      double entry = 0;
-      for (auto k = begin; k < end; ++k) entry += values[k] * slots[indices[k] - offset].given;
-      u[i] = entry += keep * u[i];
-      squares += entry * entry;
-      for (auto k = begin; k < end; ++k) slots[indices[k] - offset].sum += values[k] * entry;
+      Value entry{keep * u[i]}, odd{};
+      auto k = begin;
+      for (; k + 1 < end; k += 2) {
+        if constexpr (Prefetch) {
+          __builtin_prefetch(&slot(k + lookahead));
+          __builtin_prefetch(&slot(k + lookahead + 1));
+        }
+        entry += values[k] * slot(k).given;
+        odd += values[k + 1] * slot(k + 1).given;
+      }
+      if (k < end) entry += values[k] * slot(k).given;
+      entry += odd;
+      u[i] = first_lane(entry);
+      squares += u[i] * u[i];
+      for (k = begin; k + 1 < end; k += 2) {
+        slot(k).sum += values[k] * entry;
+        slot(k + 1).sum += values[k + 1] * entry;
+      }
+      if (k < end) slot(k).sum += values[k] * entry;
     }
-    part.squares = squares;
+    return squares;
   }
 
   void add_products(MatrixView<double> out, std::size_t row, Range own) const {

@@ -68,9 +68,10 @@ class Strategy {
   // Scaling has to be paid for with a probe of the null space, which a wide matrix is sure to have.
   Preconditioner diagonal() const {
     const bool wide = system_.rows() + NullSpace::most_directions < system_.filled_columns();
-    const bool alike = system_.longest() <= 3 * system_.shortest();
-    const bool damped = system_.damping() >= 1e-3 * system_.longest();
-    return alike || (wide && !damped) ? Preconditioner::none(system_) : Preconditioner::by_columns(system_);
+    const bool probe_is_cheap = system_.survey().has_second_lane && system_.rows() >= 4 * system_.columns();
+    const bool alike = system_.longest() <= (probe_is_cheap ? 1.3 : 3) * system_.shortest();
+    return alike || (wide && !system_.well_damped()) ? Preconditioner::none(system_)
+                                                     : Preconditioner::by_columns(system_);
   }
 
   // These return whether the work is over.

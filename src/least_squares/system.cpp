@@ -93,7 +93,13 @@ void System::measure_columns() {
 
 double System::pass(Span v, double keep, Span u) {
   ++passes_;
-  v.back() = matrix_->pass(v.first(columns()), keep, u);
+  if (rider_ == nullptr) {
+    v.back() = matrix_->pass(v.first(columns()), keep, u);
+  } else {
+    v.back() = matrix_->double_pass(v.first(columns()), keep, u, rider_->board());
+    ranks_.sum(rider_->board());
+    rider_->alight();
+  }
   ranks_.sum(v);
   return v.back();
 }
@@ -122,16 +128,17 @@ double System::gradient_norm(ConstSpan x) {
 }
 
 double System::largest_singular_value(Random& random) {
-  if (survey_.pass_work > 1e7) return longest_;
+  const auto most_rounds = static_cast<int>(std::min(20.0, 1e7 / survey_.pass_work));
+  if (most_rounds < 2) return longest_;
   Vector v(columns());
   for (double& value : v) value = random.uniform(-1, 1);
   Residual product;
   double estimate = 0;
-  for (int round = 0; round < 8 && norm(v) > 0; ++round) {
+  for (int round = 0; round < most_rounds && norm(v) > 0; ++round) {
     scale(v, 1 / norm(v));
     image(product, v);
     const double before = std::exchange(estimate, product.norm);
-    if (estimate < 1.02 * before) break;
+    if (estimate < 1.002 * before) break;
     copy(v, product.gradient());
   }
   return std::max(estimate, longest_);

@@ -30,6 +30,14 @@ struct Residual {
 /// in a pass, so no method knows of them. D stands for the diagonal of the columns' lengths.
 class System {
  public:
+  /// Has a vector of its own multiplied by AᵀA in each pass, whoever makes it.
+  class Rider {
+   public:
+    virtual ~Rider() = default;
+    virtual Span board() = 0;
+    virtual void alight() = 0;
+  };
+
   /// Throws an Error for bad input.
   System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options);
 
@@ -41,6 +49,8 @@ class System {
   std::size_t rows() const { return total_rows_; }
   std::size_t columns() const { return lengths_.size(); }
   double damping() const { return damping_; }
+  /// Whether the damping alone keeps the condition number modest.
+  bool well_damped() const { return damping_ >= 1e-3 * longest_; }
   std::size_t passes() const { return passes_; }
 
   /// Of the columns, with the damping; 0 for an empty one.
@@ -51,6 +61,8 @@ class System {
 
   /// `Operator::pass` over all ranks, in one all-reduce. v has a spare entry at its end.
   double pass(Span v, double keep, Span u);
+  /// Borrows the rider, or drops it for null. The survey must say `has_second_lane`.
+  void carry(Rider* rider) { rider_ = rider; }
   /// `jitter`, if given, disturbs each entry of b by as much as rounding does.
   void residual(Residual& out, ConstSpan x, Random* jitter = nullptr) { evaluate(out, x, 1, jitter); }
   /// The residual as if b were zero.
@@ -81,6 +93,7 @@ class System {
 
   const Ranks& ranks_;
   std::unique_ptr<Operator> matrix_;
+  Rider* rider_ = nullptr;
   ConstSpan b_;
   Survey survey_;
   Vector lengths_;

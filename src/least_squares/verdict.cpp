@@ -25,6 +25,12 @@ std::string success(const Solution& solution, const Finding& found, const System
   return text;
 }
 
+std::string shortfall(const Finding& found) {
+  if (!std::isfinite(found.error)) return " The error in x is not known.";
+  if (found.error >= 1) return " x is still far from the solution.";
+  return fmt::format(" The relative error in x is about {}.", rounded(found.error, 1));
+}
+
 std::string failure(const Solution& solution, const Finding& found) {
   const std::string condition = rounded(solution.condition_number, 2);
   switch (found.kind) {
@@ -41,9 +47,7 @@ std::string failure(const Solution& solution, const Finding& found) {
     case Finding::Kind::unfinished:
       break;
   }
-  std::string text = solution.message;
-  if (std::isfinite(found.error))
-    text += fmt::format(" The relative error in x is about {}.", rounded(found.error, 1));
+  std::string text = solution.message + shortfall(found);
   if (!std::isnan(solution.condition_number))
     text += fmt::format(" The condition number is {} or more.", condition);
   return text + (found.advice.empty() ? "" : " " + found.advice);
@@ -80,8 +84,7 @@ void pronounce(Solution& solution, const Finding& found, System& system) {
   }
   const bool stopped = solution.stopped_by != StoppedBy::automatic;
   solution.outcome = stopped ? Outcome::stopped : Outcome::stalled;
-  solution.message =
-      stopped ? solution.message + " x is not shown to be the solution." : failure(solution, found);
+  solution.message = stopped ? solution.message + shortfall(found) : failure(solution, found);
   if (!solution.diagnosis) solution.diagnosis = diagnosis_at(solution.parameters, found.spectrum, system);
 }
 

@@ -34,9 +34,9 @@ std::size_t count_of(const Batches& batches) {
   return count;
 }
 
-// Calls `body(row, entry)` in the file's order. Each thread takes the entries of its own rows.
-template <class Body>
-void for_each_by_row(const Batches& batches, Range rows, const Body& body) {
+// Hands the entries to `body` in the file's order, with rows counted from the first of `rows`. Each thread
+// takes the entries of its own rows.
+void for_each_by_row(const Batches& batches, Range rows, FunctionRef<void(std::span<const Entry>)> body) {
   const std::size_t parts = std::min<std::size_t>(8, part_count(count_of(batches)));
   parallel_for(parts, [&](std::size_t part) {
     const Range own = part_of(rows.size(), parts, part);
@@ -46,12 +46,30 @@ void for_each_by_row(const Batches& batches, Range rows, const Body& body) {
       picked.resize(std::max(picked.size(), batch.size()));
       std::size_t count = 0;
       for (const Entry& entry : batch) {
-        picked[count] = entry;
-        count += entry.row - rows.begin - own.begin < own.size() ? 1 : 0;
+        const std::size_t row = entry.row - rows.begin;
+        picked[count] = {static_cast<std::int32_t>(row), entry.column, entry.value};
+        count += row - own.begin < own.size() ? 1 : 0;
       }
-      for (std::size_t k = 0; k < count; ++k) body(picked[k].row - rows.begin, picked[k]);
+      body({picked.data(), count});
     }
   });
+}
+
+// Each entry misses the cache twice, at its row's cursor and at its place, so both are fetched ahead.
+void place(std::span<const Entry> entries, SparseMatrix& matrix) {
+  constexpr std::size_t ahead = 16;
+  std::int64_t* cursors = matrix.starts.data() + 1;
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    if (k + 2 * ahead < entries.size()) {
+      __builtin_prefetch(cursors + entries[k + 2 * ahead].row, 1);
+      const std::int64_t soon = cursors[entries[k + ahead].row];
+      __builtin_prefetch(matrix.indices.data() + soon, 1);
+      __builtin_prefetch(matrix.values.data() + soon, 1);
+    }
+    const std::int64_t at = cursors[entries[k].row]++;
+    matrix.indices[at] = entries[k].column;
+    matrix.values[at] = entries[k].value;
+  }
 }
 
 }  // namespace
@@ -89,20 +107,19 @@ SparseMatrix sparse_rows(const Batches& batches, Range rows, std::size_t columns
   // While the entries are placed, starts[i + 1] is where the next one of row i goes.
   std::vector<std::int64_t>& starts = matrix.starts;
   allocate(starts, rows.size() + 1);
-  for_each_by_row(batches, rows, [&](std::size_t row, const Entry&) { ++starts[row + 1]; });
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::int64_t{0});
-  for_each_by_row(batches, rows, [&](std::size_t row, const Entry& entry) {
-    const std::int64_t place = starts[row + 1]++;
-    matrix.indices[place] = entry.column;
-    matrix.values[place] = entry.value;
+  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) {
+    for (const Entry& entry : entries) ++starts[entry.row + 1];
   });
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::int64_t{0});
+  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) { place(entries, matrix); });
   return matrix;
 }
 
 Matrix dense_rows(const Batches& batches, Range rows, std::size_t columns) {
   Matrix matrix(rows.size(), columns);
-  for_each_by_row(batches, rows,
-                  [&](std::size_t row, const Entry& entry) { matrix(row, entry.column) += entry.value; });
+  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) {
+    for (const Entry& entry : entries) matrix(entry.row, entry.column) = entry.value;
+  });
   return matrix;
 }
 
