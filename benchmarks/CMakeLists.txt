@@ -17,3 +17,4 @@ thalweg_benchmark(echo thalweg::thalweg PkgConfig::echo_peers)
 
 find_package(OpenMP REQUIRED)
 thalweg_benchmark(solve thalweg::thalweg OpenMP::OpenMP_CXX)
+thalweg_benchmark(curves thalweg::jobs Ceres::ceres nlohmann_json::nlohmann_json)

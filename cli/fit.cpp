@@ -16,6 +16,8 @@ namespace {
 using Kind = Option::Kind;
 
 int run(const Arguments& arguments) {
+  if (arguments.has("--formula")) return fit_formula(arguments);
+  arguments.refuse({"--bound", "--absolute-weights"}, "without --formula");
   if (arguments.text("--model").value_or(arguments.has("--resume") ? "network" : "") == "network") {
     arguments.refuse({"--mpi"}, "to a network");
     return fit_network(arguments);
@@ -86,6 +88,7 @@ Command fit_command() {
           {
               column_options(),
               model,
+              curve_options(),
               network_options(),
               table_options(),
               method,

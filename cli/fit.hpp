@@ -15,6 +15,9 @@ namespace thalweg::cli {
 
 int fit_linear(const Arguments& arguments);
 
+OptionGroup curve_options();
+int fit_formula(const Arguments& arguments);
+
 OptionGroup network_options();
 int fit_network(const Arguments& arguments);
 

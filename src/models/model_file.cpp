@@ -26,6 +26,7 @@ struct Kind {
 
 constexpr std::array kinds = {
     Kind{"glm", load_linear_model},
+    Kind{"curve", load_curve_model},
     Kind{"network", load_network_model},
 };
 

@@ -14,6 +14,7 @@ namespace thalweg {
 std::string model_file_text(std::string_view kind, const Coding& coding, nlohmann::json contents);
 
 std::unique_ptr<Model> load_linear_model(Coding coding, const nlohmann::json& contents);
+std::unique_ptr<Model> load_curve_model(Coding coding, const nlohmann::json& contents);
 std::unique_ptr<Model> load_network_model(Coding coding, const nlohmann::json& contents);
 
 }  // namespace thalweg

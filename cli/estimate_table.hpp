@@ -1,0 +1,14 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include <thalweg/base/vector.hpp>
+#include <thalweg/models/wald.hpp>
+
+namespace thalweg::cli {
+
+/// A row for each estimate, with whatever the inference holds. A long table is cut short, and says so.
+std::string estimate_table(const std::vector<std::string>& names, const char* heading, ConstSpan estimates,
+                           const Inference& inference, ConstSpan closed_form = {});
+
+}  // namespace thalweg::cli

@@ -1,0 +1,39 @@
+#pragma once
+#include <cstddef>
+#include <vector>
+
+#include <thalweg/descent/bounds.hpp>
+
+#include "models/curve/row_residuals.hpp"
+#include "models/curve/starts.hpp"
+
+namespace thalweg::curve {
+
+using Indices = std::vector<std::size_t>;
+
+enum class Ground {
+  minimum,
+  slope,       ///< A Gauss-Newton step promises a real fall.
+  saddle,      ///< Level, but a lower point lies near.
+  degenerate,  ///< Level only because parameters that matter elsewhere have no effect of their own here.
+};
+
+/// What a point of a fit turned out to be.
+struct Finding {
+  Ground ground = Ground::slope;
+  bool exact = false;   ///< The residuals are rounding error.
+  double promised = 0;  ///< The share of the loss that a Gauss-Newton step promises to remove.
+  Indices at_bound;
+  Indices cornered;  ///< Held as by a bound: the loss rises abruptly on both sides, as at a kink.
+  Indices undetermined;
+  Indices idle;        ///< Those of the undetermined that have no effect at all.
+  Indices basic;       ///< Free parameters with independent columns that span all the free ones.
+  Matrix axes;         ///< Row k moves the basic parameters so that J·row are orthonormal: L⁻¹.
+  Vector step;         ///< The Gauss-Newton step.
+  Vector lower_point;  ///< Beside a saddle.
+};
+
+/// Looks at the columns of J at unit length, so neither units nor a faint tail can hide a slope.
+Finding check_fit(RowResiduals& problem, ConstSpan x, const Bounds& bounds, Starts& starts);
+
+}  // namespace thalweg::curve

@@ -1,0 +1,214 @@
+#include <thalweg/models/curve_fit.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/descent/methods.hpp>
+#include <thalweg/minimize/analyze.hpp>
+
+#include "models/curve/formula_residuals.hpp"
+#include "models/curve/function_residuals.hpp"
+#include "models/curve/verdict.hpp"
+
+namespace thalweg {
+namespace {
+
+using curve::RowResiduals;
+
+std::string row_name(const CurveData& data, std::size_t row) {
+  return data.lines.empty() ? fmt::format("row {}", row + 1) : fmt::format("line {}", data.lines[row]);
+}
+
+[[noreturn]] void refuse_row(const CurveData& data, std::size_t row, const std::string& fault) {
+  if (data.lines.empty()) throw Error(fmt::format("{} in row {}.", fault, row + 1));
+  throw Error(fault + ".", {.file = data.file, .line = data.lines[row]});
+}
+
+void require_finite(const CurveData& data, ConstSpan values, std::size_t rows, const std::string& name) {
+  if (values.size() != rows)
+    throw Error(fmt::format("{} has {}, but should have {}.", name, counted(values.size(), "row"), rows));
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  if (bad != values.end())
+    refuse_row(data, bad - values.begin(), fmt::format("{} is {}", name, rounded(*bad)));
+}
+
+void validate_weights(const CurveData& data, std::size_t rows) {
+  if (data.weights.empty()) return;
+  require_finite(data, data.weights, rows, "The weight");
+  const auto bad = std::ranges::find_if(data.weights, [](double weight) { return weight < 0; });
+  if (bad != data.weights.end())
+    refuse_row(data, bad - data.weights.begin(), fmt::format("The weight is negative ({})", rounded(*bad)));
+}
+
+bool uses_levenberg_marquardt(const Options& options) {
+  const std::string method = chosen_method(options);
+  if (method != "auto" && method != "lm") {
+    std::vector<std::string> known = method_names();
+    known.insert(known.begin() + 1, "lm");
+    if (std::ranges::count(known, method) > 0) return false;
+    throw Error(fmt::format("Unknown method '{}'.{} A curve takes {}.", method, suggestion(method, known),
+                            listed(known, known.size())));
+  }
+  if (options.rate || options.momentum || options.weight_decay > 0 ||
+      options.schedule != Schedule::constant) {
+    throw Error(
+        "Levenberg-Marquardt takes no rate, momentum, schedule or weight decay. Name a method that does, "
+        "such as adam.");
+  }
+  return true;
+}
+
+Vector valid_start(ConstSpan start, const CurveOptions& options) {
+  if (start.empty()) throw Error("There is no parameter to fit: give each a start, as in a=1,b=0.5.");
+  if (start.size() > CurveOptions::max_parameters) {
+    throw Error(fmt::format("A curve may have {}, and this has {}.",
+                            counted(CurveOptions::max_parameters, "parameter"), start.size()));
+  }
+  if (!(options.confidence > 0 && options.confidence < 1)) {
+    throw Error(
+        fmt::format("The confidence must be between 0 and 1, but it is {}.", rounded(options.confidence)));
+  }
+  for (std::size_t j = 0; j < start.size(); ++j) {
+    if (std::isfinite(start[j])) continue;
+    throw Error(
+        fmt::format("The start of {} is {}.", parameter_name(options.descent.names, j), rounded(start[j])));
+  }
+  validate(options.descent);
+  options.descent.bounds.validate(start.size(), options.descent.names);
+  Vector point(start.begin(), start.end());
+  options.descent.bounds.project(point);
+  return point;
+}
+
+void match_parameters(const Equation& equation, const std::vector<std::string>& names, std::size_t size) {
+  if (names.size() != size)
+    throw Error(
+        fmt::format("The start has {} for {}.", counted(size, "value"), counted(names.size(), "name")));
+  for (const std::string& name : names) {
+    if (equation.left.uses(name)) {
+      throw Error(
+          fmt::format("The left side may hold only columns, but {} has a start, which makes it a parameter.",
+                      name),
+          equation.left.place_of(name));
+    }
+    if (!equation.right.uses(name))
+      throw Error(fmt::format("The start gives {}, which the formula does not use.", name));
+  }
+  if (equation.left.variables().empty() && equation.right.variables().size() == size) {
+    throw Error("The formula uses no column.");
+  }
+}
+
+// Another method's own check knows nothing of the rows, and may take a flat tail for a floor.
+curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Starts& starts,
+                               const Options& options) {
+  static_cast<Result&>(fit) = minimize(problem.objective(), starts.first(), options);
+  if (fit.outcome != Outcome::converged) return {};
+  curve::Search search{.finding = check_fit(problem, fit.parameters, options.bounds, starts)};
+  if (search.finding.ground == curve::Ground::degenerate) give_verdict(fit, search, options.names);
+  return search;
+}
+
+CurveFit fit_rows(RowResiduals& problem, const CurveData& data, ConstSpan start, const CurveOptions& options,
+                  Stopwatch clock) {
+  const Options& descent = options.descent;
+  curve::Starts starts(problem, start, descent);
+  CurveFit fit;
+  curve::Search search;
+  if (uses_levenberg_marquardt(descent)) {
+    search = curve::search(problem, starts, descent, clock);
+    static_cast<Run&>(fit) = std::move(search.run);
+    fit.method = "lm";
+    fit.evaluations = problem.passes();
+    if (fit.outcome != Outcome::invalid_start) give_verdict(fit, search, descent.names);
+  } else {
+    search = run_other_method(fit, problem, starts, descent);
+  }
+  fit.seconds = clock.seconds();
+  if (fit.outcome == Outcome::invalid_start) {
+    if (const std::size_t row = problem.first_bad_row(start); row < problem.rows()) {
+      fit.message =
+          fmt::format("The model or its slope is not finite at the start, first at {}. Give another start.",
+                      row_name(data, row));
+    }
+    return fit;
+  }
+  if (const double variance = problem.variance(); variance > 0) fit.r2 = 1 - fit.loss / variance;
+  fit.undetermined = search.finding.undetermined;
+  fit.at_bound = search.finding.at_bound;
+  if (fit.outcome == Outcome::converged) {
+    add_uncertainty(fit, search.finding, problem, options);
+  } else if (!fit.diagnosis && fit.stopped_by != StoppedBy::interrupt &&
+             problem.first_bad_row(fit.parameters) == problem.rows()) {
+    fit.diagnosis = analyze(problem.objective(), fit.parameters,
+                            {.descent = {.bounds = descent.bounds, .names = descent.names}});
+  }
+  return fit;
+}
+
+}  // namespace
+
+CurveFit fit_curve(const Equation& equation, const CurveData& data, ConstSpan start,
+                   const CurveOptions& options) {
+  const Stopwatch clock;
+  const ThreadLimit limit(options.descent.threads);
+  const Vector point = valid_start(start, options);
+  match_parameters(equation, options.descent.names, start.size());
+  const Vector observed = curve_values(equation.left, data);
+  for (std::size_t k = 0; k < data.columns.size(); ++k) {
+    if (equation.difference.uses(data.names[k]))
+      require_finite(data, data.columns[k], observed.size(), data.names[k]);
+  }
+  require_finite(data, observed, observed.size(), equation.left_text);
+  validate_weights(data, observed.size());
+  curve::FormulaResiduals problem(equation.right, options.descent.names, data, observed);
+  return fit_rows(problem, data, point, options, clock);
+}
+
+CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOptions& options) {
+  const Stopwatch clock;
+  const ThreadLimit limit(options.descent.threads);
+  const Vector point = valid_start(start, options);
+  const CurveData data{.weights = function.weights};
+  if (!function.values) throw Error("The curve has no function for its values.");
+  if (!function.observed.empty())
+    require_finite(data, function.observed, function.rows, "The observed value");
+  validate_weights(data, function.rows);
+  curve::FunctionResiduals problem(function, point.size(), options.descent.bounds);
+  CurveFit fit = fit_rows(problem, data, point, options, clock);
+  if (fit.outcome == Outcome::converged || fit.outcome == Outcome::stalled) {
+    if (const std::size_t j = problem.first_wrong_column(fit.parameters); j < point.size()) {
+      fit.outcome = Outcome::stalled;
+      fit.message = fmt::format(
+          "The Jacobian disagrees with the function in the column of {}. Mend it, or leave it out.",
+          parameter_name(options.descent.names, j));
+      fit.inference = {};
+      fit.covariance = {};
+    }
+  }
+  fit.evaluations = problem.calls();
+  return fit;
+}
+
+Vector curve_values(const Formula& formula, const CurveData& data, const std::vector<std::string>& names,
+                    ConstSpan parameters) {
+  if (data.names.size() != data.columns.size() || names.size() != parameters.size()) {
+    throw Error("Each column and each parameter needs one name.");
+  }
+  Vector values(data.columns.empty() ? 0 : data.columns.front().size());
+  for (std::size_t k = 0; k < data.columns.size(); ++k) {
+    if (data.columns[k].size() == values.size()) continue;
+    throw Error(fmt::format("{} has {}, but {} has {}.", data.names[k],
+                            counted(data.columns[k].size(), "row"), data.names[0], values.size()));
+  }
+  BatchEvaluator(formula, {.scalars = names, .columns = data.names})
+      .values({parameters, data.columns}, values);
+  return values;
+}
+
+}  // namespace thalweg

@@ -1,0 +1,53 @@
+#pragma once
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <thalweg/formula/batch_evaluator.hpp>
+#include <thalweg/models/curve_fit.hpp>
+
+#include "models/curve/row_residuals.hpp"
+
+namespace thalweg::curve {
+
+/// A formula of parameters and columns, with exact derivatives. It borrows the data.
+class FormulaResiduals final : public RowResiduals {
+ public:
+  FormulaResiduals(const Formula& model, const std::vector<std::string>& parameters, const CurveData& data,
+                   ConstSpan observed)
+      : RowResiduals(parameters.size(), observed.size(), observed, data.weights), columns_(data.columns) {
+    const BatchNames names{.scalars = parameters, .columns = data.names, .varied = parameters};
+    for (std::size_t part = 0; part < part_count(); ++part) evaluators_.emplace_back(model, names);
+    exact_slopes = true;
+    std::vector<std::string> linear_names;
+    for (std::size_t j = 0; j < parameters.size(); ++j) {
+      linear_names.push_back(parameters[j]);
+      linear[j] = model.is_polynomial(linear_names, 1);
+      if (!linear[j]) linear_names.pop_back();
+    }
+    for (std::size_t k = 0; k < data.names.size(); ++k) {
+      if (model.uses(data.names[k])) inputs.push_back(data.columns[k]);
+    }
+  }
+
+ private:
+  bool prepare(Need need, ConstSpan x, ConstSpan direction) override {
+    point_ = x;
+    direction_ = direction;
+    return need != Need::bends || !is_linear();
+  }
+
+  void fill(Need need, std::size_t part, std::size_t first, MatrixView<double> slopes, Span last) override {
+    BatchEvaluator& evaluator = evaluators_[part];
+    const Batch batch{point_, columns_, first};
+    need == Need::values ? evaluator.values(batch, last) : evaluator.values_and_slopes(batch, last, slopes);
+    if (need == Need::bends) evaluator.second_derivatives(batch, direction_, last);
+  }
+
+  std::span<const ConstSpan> columns_;
+  std::vector<BatchEvaluator> evaluators_;
+  ConstSpan point_;
+  ConstSpan direction_;
+};
+
+}  // namespace thalweg::curve

@@ -1,0 +1,87 @@
+#pragma once
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include <thalweg/base/function_ref.hpp>
+#include <thalweg/descent/objective.hpp>
+#include <thalweg/descent/residual_problem.hpp>
+
+namespace thalweg::curve {
+
+/// The residuals √(wᵢ/Σw)·(model - observed), summed over blocks of rows that stay in the cache. The rows are
+/// cut into fixed parts, one for each thread. A subclass gives the model.
+class RowResiduals : public ResidualProblem {
+ public:
+  double loss(ConstSpan x) override;
+  double linearize(ConstSpan x, Matrix& gram, Span slope) override;
+  bool bend(ConstSpan x, ConstSpan direction, Span result) override;
+  bool can_fold() const override { return true; }
+  void fold(ConstSpan x, TriangularFactor& factor) override;
+  double data_norm() const override { return data_norm_; }
+
+  /// Sets `slope` to Jᵀr, and returns the loss.
+  double loss_and_slope(ConstSpan x, Span slope);
+  /// The loss for `minimize`. It borrows this problem.
+  Objective objective();
+
+  std::size_t size() const { return size_; }
+  std::size_t rows() const { return rows_; }
+  std::size_t weighted_rows() const { return weighted_rows_; }  ///< Those whose weight is not zero.
+  double total_weight() const { return total_weight_; }
+  /// The loss of the best constant.
+  double variance() const;
+  /// The first row whose residual or slopes are not finite, or `rows()`.
+  std::size_t first_bad_row(ConstSpan x);
+  std::size_t passes() const { return passes_; }
+  bool is_linear() const { return std::ranges::count(linear, 0) == 0; }
+
+  /// The slopes are right by construction.
+  bool exact_slopes = false;
+  /// Parameters in which the model is jointly linear, as far as that is known.
+  std::vector<char> linear;
+  /// The columns that the model reads, as far as they are known. They hint at where to look for a start.
+  std::vector<ConstSpan> inputs;
+
+ protected:
+  enum class Need { values, slopes, bends };
+
+  /// `observed` and `weights` may be empty. Throws an Error if they cannot be fitted.
+  RowResiduals(std::size_t size, std::size_t rows, ConstSpan observed, ConstSpan weights);
+
+  std::size_t part_count() const { return parts_.size(); }
+
+  /// Called on the caller's thread before each pass. Returns false if it cannot give bends.
+  virtual bool prepare(Need need, ConstSpan x, ConstSpan direction) = 0;
+  /// Fills `last` with the model's values, or its bends, from row `first` on. Unless only values are needed,
+  /// also fills a row of `slopes` for each parameter.
+  virtual void fill(Need need, std::size_t part, std::size_t first, MatrixView<double> slopes, Span last) = 0;
+
+ private:
+  struct Part {
+    Matrix block;  ///< A row for each parameter's slopes, and one for the residuals.
+    Matrix gram;
+    Vector slope;
+    TriangularFactor factor;
+    double loss = 0;
+  };
+  using Fold = FunctionRef<void(Part& part, MatrixView<double> block)>;
+
+  void weigh(ConstSpan weights);
+  MatrixView<double> fill_block(Need need, std::size_t part, std::size_t first, std::size_t count);
+  double pass(Need need, Fold fold);
+  double slope_pass(Need need, Span slope, Matrix* gram);
+
+  std::size_t size_;
+  std::size_t rows_;
+  std::size_t block_rows_;
+  std::size_t weighted_rows_;
+  ConstSpan observed_;
+  Vector row_factors_;  ///< The roots of the weights, scaled to a mean square of 1; or empty.
+  double total_weight_;
+  double data_norm_ = 0;
+  std::vector<Part> parts_;
+  std::size_t passes_ = 0;
+};
+
+}  // namespace thalweg::curve

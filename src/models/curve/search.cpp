@@ -1,0 +1,119 @@
+#include "models/curve/search.hpp"
+
+#include <memory>
+#include <utility>
+
+#include <thalweg/descent/descent.hpp>
+#include <thalweg/descent/levenberg_marquardt.hpp>
+
+namespace thalweg::curve {
+namespace {
+
+constexpr std::size_t budget = 10'000;
+constexpr std::size_t steps_of_first_start = 2000;
+constexpr std::size_t steps_of_other_start = 300;
+constexpr std::size_t fewest_other_starts = 3;
+constexpr std::size_t most_other_starts = 8;
+constexpr int most_escapes = 12;
+// Losses closer than this belong to the same floor.
+constexpr double tie = 1e-9;
+
+struct Attempt {
+  std::unique_ptr<LevenbergMarquardt> stepper;
+  Finding finding;
+
+  // A bound can hold an amplitude at zero, and so switch off a term that would be of use elsewhere.
+  bool satisfies() const {
+    return finding.ground == Ground::minimum &&
+           (finding.exact || finding.idle.empty() || finding.at_bound.empty());
+  }
+  bool beats(const Attempt& other) const {
+    const double margin = satisfies() && !other.satisfies() ? tie : -tie;
+    return stepper->loss() < other.stepper->loss() * (1 + margin);
+  }
+};
+
+class Searcher {
+ public:
+  Searcher(RowResiduals& problem, Starts& starts, const Options& options, Stopwatch clock)
+      : problem_(problem),
+        starts_(starts),
+        options_(options),
+        clock_(clock),
+        best_{stepper_at(starts.first())},
+        descent_(*best_.stepper, options, budget, clock) {}
+
+  Search run() {
+    if (best_.stepper->finite()) {
+      descend(best_, steps_of_first_start);
+      if (!best_.satisfies() && may_go_on() && options_.method == "auto" && !problem_.is_linear())
+        try_other_starts();
+      if (best_.finding.ground != Ground::minimum && may_go_on()) descend(best_, SIZE_MAX);
+    }
+    descent_.hand_over(*best_.stepper);
+    result_.run = descent_.finish();
+    result_.finding = std::move(best_.finding);
+    return std::move(result_);
+  }
+
+ private:
+  std::unique_ptr<LevenbergMarquardt> stepper_at(ConstSpan point, const Indices& frozen = {}) const {
+    Bounds bounds = options_.bounds;
+    if (!frozen.empty()) {
+      bounds.lower.resize(point.size(), -infinity);
+      bounds.upper.resize(point.size(), infinity);
+      for (const std::size_t j : frozen) bounds.lower[j] = bounds.upper[j] = point[j];
+    }
+    return std::make_unique<LevenbergMarquardt>(problem_, point, LevenbergMarquardtOptions{.bounds = bounds});
+  }
+
+  bool may_go_on() const { return descent_.stopped_by() == StoppedBy::automatic && !descent_.budget_spent(); }
+
+  void descend(Attempt& attempt, std::size_t steps) {
+    Indices frozen;
+    for (int escapes = 0;; ++escapes) {
+      descent_.hand_over(*attempt.stepper);
+      while (steps > 0 && descent_.step()) --steps;
+      attempt.finding = check_fit(problem_, attempt.stepper->point(), options_.bounds, starts_);
+      const Finding& found = attempt.finding;
+      if (found.ground == Ground::minimum || steps == 0 || escapes == most_escapes || !may_go_on()) return;
+      const bool on_saddle = found.ground == Ground::saddle;
+      if (!on_saddle && found.cornered == frozen) return;
+      frozen = found.cornered;
+      attempt.stepper = stepper_at(on_saddle ? found.lower_point : attempt.stepper->point(), frozen);
+    }
+  }
+
+  void try_other_starts() {
+    const auto give_up = [&] {
+      return clock_.seconds() >= options_.stop.seconds.value_or(infinity) ||
+             (options_.interrupted && options_.interrupted());
+    };
+    for (const Vector& start : starts_.best(most_other_starts, give_up)) {
+      if (!may_go_on() || (best_.satisfies() && result_.other_starts >= fewest_other_starts)) return;
+      Attempt attempt{stepper_at(start)};
+      if (!attempt.stepper->finite()) continue;
+      ++result_.other_starts;
+      descend(attempt, steps_of_other_start);
+      if (!attempt.beats(best_)) continue;
+      best_ = std::move(attempt);
+      result_.moved_start = true;
+    }
+  }
+
+  RowResiduals& problem_;
+  Starts& starts_;
+  const Options& options_;
+  Stopwatch clock_;
+  Attempt best_;
+  Descent descent_;
+  Search result_;
+};
+
+}  // namespace
+
+Search search(RowResiduals& problem, Starts& starts, const Options& options, Stopwatch clock) {
+  return Searcher(problem, starts, options, clock).run();
+}
+
+}  // namespace thalweg::curve

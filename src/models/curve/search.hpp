@@ -1,0 +1,20 @@
+#pragma once
+#include <thalweg/base/stopwatch.hpp>
+#include <thalweg/descent/run.hpp>
+
+#include "models/curve/check.hpp"
+
+namespace thalweg::curve {
+
+struct Search {
+  Run run;          ///< As `Descent` left it, at the best point.
+  Finding finding;  ///< At that point, unless the start was invalid.
+  std::size_t other_starts = 0;
+  bool moved_start = false;  ///< The best point came from one of those.
+};
+
+/// Runs Levenberg-Marquardt and checks where it ends. It moves off a saddle and along a kink, and with the
+/// method `auto` it tries other starts before it gives up.
+Search search(RowResiduals& problem, Starts& starts, const Options& options, Stopwatch clock);
+
+}  // namespace thalweg::curve
