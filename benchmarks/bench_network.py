@@ -1,4 +1,7 @@
-"""Networks against scikit-learn and PyTorch. THALWEG_TORCH names a Python that has PyTorch, if this one lacks it."""
+"""Networks against scikit-learn and PyTorch.
+
+THALWEG_TORCH names a Python that has PyTorch, if this one lacks it.
+"""
 
 from harness import ROOT, THREADS, Row, main, run_json, scratch, shared_data  # isort: skip
 
@@ -118,7 +121,8 @@ def epochs() -> Iterator[Row]:
             own["epoch"],
             {f"PyTorch {peer['version']} with fused Adam": peer["epoch"]},
             target,
-            note=f"{work / own['epoch']:.0f} against {work / peer['epoch']:.0f} GFLOP/s; the fastest of 4 epochs, without set-up",
+            note=f"{work / own['epoch']:.0f} against {work / peer['epoch']:.0f} GFLOP/s; "
+            "the fastest of 4 epochs, without set-up",
         )
 
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include <thalweg/base/wording.hpp>
+#include <thalweg/diagnosis/rate_model.hpp>
 
 namespace thalweg {
 namespace {
@@ -39,13 +40,10 @@ bool blew_up(const NetworkFit& fit, const Evidence& evidence) {
          (layer_died || std::ranges::any_of(fit.checkpoints, high));
 }
 
-// On a quadratic. Adam has no such limit, as it rescales each weight's step.
-std::optional<double> stable_rate(std::string_view method, const Options& options, double curvature) {
-  const double momentum = options.momentum.value_or(0.9);
+// Adam rescales each weight's step, so the plain curvature sets it no limit.
+std::optional<double> stable_rate(const std::string& method, const Options& options, double curvature) {
   if (method == "adam" || !(curvature > 0 && curvature < infinity)) return {};
-  if (method == "momentum") return 2 * (1 + momentum) / curvature;
-  if (method == "nesterov") return 2 * (1 + momentum) / (1 + 2 * momentum) / curvature;
-  return 2 / curvature;
+  return RateModel({.method = method, .momentum = options.momentum}).limit(curvature);
 }
 
 std::string on_the_rate(const NetworkFit& fit, const Curvature& curvature, double rate, bool at_start) {
