@@ -17,6 +17,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(src)
 if(THALWEG_CLI)
+  add_subdirectory(web)
   add_subdirectory(cli)
 endif()
 if(THALWEG_TESTS)

@@ -11,7 +11,7 @@ set_source_files_properties(parse.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS THALWEG_VERSION="${PROJECT_VERSION}")
 target_include_directories(thalweg_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(thalweg_commands
-  PUBLIC thalweg::thalweg fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC thalweg::thalweg thalweg_server fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11)
 
 add_executable(thalweg main.cpp)

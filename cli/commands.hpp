@@ -9,6 +9,8 @@ Command minimize_command();
 
 Command analyze_command();
 
+Command explore_command();
+
 Command fit_command();
 
 Command predict_command();
@@ -23,6 +25,7 @@ inline std::vector<Command> all_commands() {
       analyze_command(),
       solve_command(),
       cancel_echo_command(),
+      explore_command(),
   };
 }
 

@@ -10,7 +10,6 @@
 namespace thalweg::plot {
 namespace {
 
-constexpr std::size_t finest_grid = 161;
 constexpr std::size_t coarsest_grid = 21;
 
 double share_of(std::size_t index, std::size_t count) {
@@ -119,7 +118,7 @@ double loss_at(const Objective& objective, ConstSpan point, const Bounds& bounds
 }
 
 Field sample_ground(const Objective& objective, const Plane& plane, View view, double seconds,
-                    const Bounds& bounds) {
+                    const Bounds& bounds, std::size_t finest) {
   Vector point(plane.origin.size());
   const auto height = [&](double across, double up) {
     plane.lift({view.x.at(across), view.y.at(up)}, point);
@@ -127,7 +126,7 @@ Field sample_ground(const Objective& objective, const Plane& plane, View view, d
   };
   if (objective.quadratic && bounds.empty()) {
     const Matrix nine = sampled(3, height);
-    return {view.x, view.y, sampled(finest_grid, [&](double across, double up) {
+    return {view.x, view.y, sampled(finest, [&](double across, double up) {
               return parabola(std::array{parabola(nine.row(0), across), parabola(nine.row(1), across),
                                          parabola(nine.row(2), across)},
                               up);
@@ -135,7 +134,7 @@ Field sample_ground(const Objective& objective, const Plane& plane, View view, d
   }
   const Stopwatch clock;
   Matrix values = sampled(coarsest_grid, height);
-  while (values.rows() < finest_grid && 4 * clock.seconds() < seconds) values = refined(values, height);
+  while (values.rows() < finest && 4 * clock.seconds() < seconds) values = refined(values, height);
   return {view.x, view.y, std::move(values)};
 }
 

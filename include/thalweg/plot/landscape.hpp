@@ -43,10 +43,10 @@ std::vector<Point> places_to_show(const Plane& plane, std::span<const Run* const
 /// The loss at a point, or NaN outside the bounds.
 double loss_at(const Objective& objective, ConstSpan point, const Bounds& bounds = {});
 
-/// The loss over the view, on a grid of 161 points a side. Where that would take more than about
-/// `seconds`, the grid is coarser, down to 21 a side. A quadratic loss costs nine evaluations.
+/// The loss over the view. The grid starts at 21 points a side, and is doubled until it has `finest` or
+/// would take more than about `seconds`. A quadratic loss costs nine evaluations.
 Field sample_ground(const Objective& objective, const Plane& plane, View view, double seconds,
-                    const Bounds& bounds = {});
+                    const Bounds& bounds = {}, std::size_t finest = 161);
 
 /// A loss of one parameter, at even steps over the interval.
 std::vector<Point> sample_curve(const Objective& objective, Interval x, const Bounds& bounds = {});

@@ -1,0 +1,35 @@
+// Changes to a scene that follow from the library's answers.
+
+/** @import { Dial, Scene, Survey } from "./types.js" */
+
+/**
+ * The scene with rates that suit a new loss. If one of its rates does already, all are kept, so that a
+ * small edit of the formula shows what it does to the same race.
+ * @param {Scene} scene
+ * @param {Survey} survey
+ * @returns {Scene}
+ */
+export function fitted(scene, survey) {
+  const rates = survey.runs.map(({ rate }) => rate ?? 0);
+  const suits = (/** @type {number | null} */ rate) =>
+    rate !== null && rate >= rates[1] && rate < rates[rates.length - 1];
+  const tuned = scene.runs.filter(({ method, rate }) => rate !== null && method !== "adam");
+  if (scene.runs.length > 0 && (tuned.length === 0 || tuned.some(({ rate }) => suits(rate)))) return scene;
+  if (scene.runs.every(({ method }) => method === "gd")) return { ...scene, runs: survey.runs, chosen: 2 };
+  return {
+    ...scene,
+    runs: scene.runs.map((run) => (tuned.includes(run) ? { ...run, rate: rates[2] } : run)),
+  };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Dial} dial Of the chosen run.
+ * @returns {Scene}
+ */
+export function withRate(scene, dial) {
+  return {
+    ...scene,
+    runs: scene.runs.with(scene.chosen, { ...scene.runs[scene.chosen], rate: dial.suggested }),
+  };
+}
