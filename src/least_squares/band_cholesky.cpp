@@ -26,7 +26,7 @@ double row_dot(ConstSpan a, const double* b) {
 double BandCholesky::work(const System& system) {
   const Survey& survey = system.survey();
   const auto size = static_cast<double>(system.columns()), width = static_cast<double>(survey.band);
-  const bool singular = system.rows() < system.filled_columns() && system.damping() == 0;
+  const bool singular = system.wide() && system.damping() == 0;
   if (!survey.stored || singular || size * width > std::max(most_entries, survey.pass_work) ||
       system.shortest() < 1e-140 || system.longest() > 1e140) {
     return infinity;

@@ -53,9 +53,7 @@ bool Iteration::descend_with_passenger(Finding& found) {
 // Returns whether x is, or can be made, the shortest solution.
 bool Iteration::explore(NullSpace& null_space, Finding& found) {
   const Preconditioner& p = *preconditioner_;
-  const double floor = system_.damping() / system_.longest();
   if (p.proves_full_rank() || system_.well_damped()) {
-    spectrum_.include({1, p.factor != nullptr ? 1 : floor});
     found.rank = system_.filled_columns();
     return true;
   }
@@ -73,7 +71,7 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
   // Without much difference in scale, starting over costs less than collecting the directions.
   const bool mild = alike && p.factor == nullptr;
   auto probe = null_space.probe(random_, most);
-  while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= NullSpace::most_directions)
+  while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= most_null_directions)
     probe = null_space.probe(random_, most);
   spectrum_.include(null_space.spectrum());
   if (null_space.size() > 0) found.kind = Finding::Kind::not_shortest;
@@ -107,7 +105,10 @@ Finding Iteration::start_over_unscaled(Finding found) {
 // The perturbation bound of least squares (Wedin, 1973), in the variables of the diagonal scaling.
 Iteration::Errors Iteration::worst_errors() const {
   const Preconditioner& p = *preconditioner_;
-  const double inverse_norm = p.amplification / std::min(1.0, spectrum_.smallest);
+  // No probe has looked for singular values under those seen, if the damping puts a floor under them.
+  const double floor =
+      system_.well_damped() && p.factor == nullptr ? system_.damping() / system_.longest() : 1;
+  const double inverse_norm = p.amplification / std::min(floor, spectrum_.smallest);
   const double matrix_norm = std::max(1.0, spectrum_.largest);
   const double size = p.uniform() ? system_.longest() * norm(x_) : system_.scaled_norm(x_);
   const auto relative = [&](double scaled) {

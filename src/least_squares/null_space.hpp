@@ -12,7 +12,6 @@ namespace thalweg::least_squares {
 /// else at one of them. On its way it meets every singular value, even one that b does not excite.
 class NullSpace {
  public:
-  static constexpr std::size_t most_directions = 24;
   /// Dz starts with a part of about 1 in every direction, and counts as zero at this length.
   static constexpr double vanished = 1e-4;
 

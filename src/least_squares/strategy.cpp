@@ -67,11 +67,10 @@ class Strategy {
 
   // Scaling has to be paid for with a probe of the null space, which a wide matrix is sure to have.
   Preconditioner diagonal() const {
-    const bool wide = system_.rows() + NullSpace::most_directions < system_.filled_columns();
     const bool probe_is_cheap = system_.survey().has_second_lane && system_.rows() >= 4 * system_.columns();
     const bool alike = system_.longest() <= (probe_is_cheap ? 1.3 : 3) * system_.shortest();
-    return alike || (wide && !system_.well_damped()) ? Preconditioner::none(system_)
-                                                     : Preconditioner::by_columns(system_);
+    return alike || (system_.wide() && !system_.well_damped()) ? Preconditioner::none(system_)
+                                                               : Preconditioner::by_columns(system_);
   }
 
   // These return whether the work is over.
@@ -90,7 +89,7 @@ class Strategy {
   // A factor that proves nothing still shortens the iteration, if it has left few directions open.
   bool usable_factor() const {
     return factor_ && !by_factor_.proves_full_rank() && by_factor_.amplification < 1e9 &&
-           factor_->replaced_pivots() <= NullSpace::most_directions;
+           factor_->replaced_pivots() <= most_null_directions;
   }
 
   void leap_by_qr() {

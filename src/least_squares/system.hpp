@@ -13,6 +13,8 @@ namespace thalweg::least_squares {
 inline constexpr double rounding_level = 16 * epsilon;
 /// The relative error in x that `converged` allows.
 inline constexpr double error_limit = 1e-6;
+/// A null space up to this size is found direction by direction, where the iteration is preconditioned.
+inline constexpr std::size_t most_null_directions = 24;
 
 /// The residual at one point. Its vectors are in units of `unit`, so that their squares stay in range.
 struct Residual {
@@ -58,6 +60,7 @@ class System {
   double longest() const { return longest_; }
   double shortest() const { return shortest_; }  ///< Of those that are not empty.
   std::size_t filled_columns() const { return filled_; }
+  bool wide() const { return total_rows_ + most_null_directions < filled_; }
 
   /// `Operator::pass` over all ranks, in one all-reduce. v has a spare entry at its end.
   double pass(Span v, double keep, Span u);
