@@ -1,7 +1,8 @@
 #pragma once
-#include <algorithm>
 #include <cmath>
 #include <optional>
+
+#include "echo/layout.hpp"
 
 namespace thalweg::echo {
 
@@ -10,33 +11,37 @@ class ArrivalLog {
  public:
   /// Both in ms: the delay, and the time at which it was found.
   void add(double delay, double time) {
-    if (run_.count == 0 || std::abs(delay - run_.last_delay) > same_echo_ms) {
-      run_ = {.first_delay = delay, .first_time = time, .last_delay = delay};
-    }
-    ++run_.count;
-    if (delay > run_.last_delay) ++run_.rises;
-    if (delay < run_.last_delay) ++run_.falls;
+    if (std::abs(delay - run_.last_delay) > same_echo_ms) run_ = {};
     run_.last_delay = delay;
+    const double weight = 1 / ++run_.count;
+    const double later = time - run_.mean_time, longer = delay - run_.mean_delay;
+    follow(run_.mean_time, time, weight);
+    follow(run_.mean_delay, delay, weight);
+    run_.time_by_time += (1 - weight) * later * later;
+    run_.time_by_delay += (1 - weight) * later * longer;
+    run_.delay_by_delay += (1 - weight) * longer * longer;
+
     if (run_.count >= 4) delay_ = delay;
-    if (std::max(run_.rises, run_.falls) >= 4 + 3 * std::min(run_.rises, run_.falls)) {
-      drift_ = 1e6 * (delay - run_.first_delay) / (time - run_.first_time);
-    }
+    const double slope = run_.time_by_delay / (run_.time_by_time + tiny_power);
+    if (run_.count >= 6 && slope * run_.time_by_delay > 0.8 * run_.delay_by_delay) drift_ = 1e6 * slope;
   }
 
   std::optional<double> delay_ms() const { return delay_; }
-  /// Where the delay kept moving one way, which takes a drift too fast for the filter to follow.
+  /// Where the delays lay close to a sloping line.
   std::optional<double> drift_ppm() const { return drift_; }
 
  private:
   static constexpr double same_echo_ms = 25;
 
+  /// The sums of a least-squares line through the delays of one echo.
   struct Run {
-    double first_delay = 0;
-    double first_time = 0;
     double last_delay = 0;
-    long count = 0;
-    long rises = 0;
-    long falls = 0;
+    double count = 0;
+    double mean_time = 0;
+    double mean_delay = 0;
+    double time_by_time = 0;
+    double time_by_delay = 0;
+    double delay_by_delay = 0;
   };
 
   Run run_;

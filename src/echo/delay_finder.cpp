@@ -66,13 +66,15 @@ DelayFinder::Findings DelayFinder::search() {
     mic_.candidate = error_.candidate = std::nullopt;
     return {};
   }
+  resting_ = found_ && !error_.candidate && !resting_;
+  if (resting_) return {};
   ++searches_;
   fft_.forward(far_.samples.data(), far_spectrum_.data());
   Findings findings;
   if (found_) findings.in_error = search(error_);
-  // An echo that has moved shows in the error too, so the microphone need not be searched otherwise.
-  if (!found_ || error_.candidate) findings.in_mic = search(mic_);
-  found_ = found_ || findings.in_mic;
+  // An echo that has moved shows in the error too. A filter that does little needs the delay for its report.
+  if (!found_ || error_.candidate || error_energy > mic_energy / 2) findings.in_mic = search(mic_);
+  found_ = found_ || (findings.in_mic && findings.in_mic->delay >= 0);
   return findings;
 }
 

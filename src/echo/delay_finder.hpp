@@ -55,6 +55,7 @@ class DelayFinder {
   std::size_t filled_ = 0;
   std::size_t searches_ = 0;
   bool found_ = false;
+  bool resting_ = false;  ///< Every other search is skipped while they turn up nothing new.
 };
 
 }  // namespace thalweg::echo

@@ -10,7 +10,7 @@ constexpr double usual_ppm = 100;
 constexpr double ppm_change = 0.3;    // In a block.
 constexpr double jitter_ms = 2e-4;    // In a block.
 constexpr double independence = 0.2;  // Neighbouring bins and blocks repeat each other's evidence.
-constexpr double least_bins = 3.5;    // Over which the echo must be spread.
+constexpr double least_bins = 5;      // Over which the echo must be spread.
 constexpr double chance_bias = 0.15;
 constexpr double ppm_per_bias = 60;
 

@@ -135,6 +135,9 @@ Cause find_cause(EchoReport& report, const Logbook& logbook, const Layout& layou
     return {EchoTrouble::silent_mic, "The microphone is silent while the far end plays."};
   }
   if (report.filter_reduction_db < little_db && totals.well_cancelled < totals.blocks / 5) {
+    // Half a second of good cancelling proves an echo, however seldom the search found it.
+    if (!report.delay_ms && totals.well_cancelled > layout.blocks(500))
+      report.delay_ms = strongest_tap_ms(report, layout);
     return why_little(report, logbook, layout, method);
   }
   report.delay_ms = strongest_tap_ms(report, layout);

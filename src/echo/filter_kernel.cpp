@@ -54,48 +54,64 @@ void weigh_error(const Partitions& path, const Correction& correction, float* er
   }
 }
 
-void correct_path(const Partitions& path, const Correction& correction) {
-  const std::size_t stride = path.stride, bins = path.bins;
-  float* error = correction.scratch;
-  float* information = error + 2 * stride;
-  weigh_error(path, correction, error, information);
-  float* step_real = information + stride + line_floats;
-  float* step_imaginary = step_real + stride + 2 * line_floats;
-  const auto depth = hn::Set(tag, taper_depth);
-  const auto wander = hn::Set(tag, correction.wander), kept = hn::Set(tag, 1 - correction.wander);
+/// A spectrum with room for a mirrored bin at either end.
+struct Step {
+  float* real;
+  float* imaginary;
+};
 
+/// Works out the step of one partition, and updates its variances.
+HWY_INLINE void plan_step(const Partitions& path, const Correction& correction, std::size_t partition,
+                          Step step) {
+  const std::size_t stride = path.stride, bins = path.bins;
+  const float* error = correction.scratch;
+  const float* information = error + 2 * stride;
+  const float* x = path.far[partition];
+  const float* w = path.weights + 2 * partition * stride;
+  float* variances = path.variances + partition * stride;
+  const auto wander = hn::Set(tag, correction.wander), kept = hn::Set(tag, 1 - correction.wander);
+  const auto added = hn::Set(tag, correction.prior_share * correction.prior[partition]);
+  for (std::size_t k = 0; k < bins; k += hn::Lanes(tag)) {
+    const auto xr = hn::Load(tag, x + k), xi = hn::Load(tag, x + stride + k);
+    const auto er = hn::Load(tag, error + k), ei = hn::Load(tag, error + stride + k);
+    const auto variance = hn::Load(tag, variances + k);
+    const auto left = hn::NegMulAdd(hn::Mul(variance, squared(xr, xi)), hn::Load(tag, information + k), kept);
+    const auto grown =
+        hn::MulAdd(wander, squared(hn::Load(tag, w + k), hn::Load(tag, w + stride + k)), added);
+    hn::Store(hn::Mul(variance, hn::MulAdd(xr, er, hn::Mul(xi, ei))), tag, step.real + k);
+    hn::Store(hn::Mul(variance, hn::NegMulAdd(xi, er, hn::Mul(xr, ei))), tag, step.imaginary + k);
+    hn::Store(hn::MulAdd(variance, left, grown), tag, variances + k);
+  }
+  // The spectrum of real taps is mirrored about its first and last bins.
+  step.real[-1] = step.real[1];
+  step.imaginary[-1] = -step.imaginary[1];
+  step.real[bins] = step.real[bins - 2];
+  step.imaginary[bins] = -step.imaginary[bins - 2];
+}
+
+HWY_INLINE void take_step(const Partitions& path, std::size_t partition, Step step) {
+  const std::size_t stride = path.stride, bins = path.bins;
+  float* w = path.weights + 2 * partition * stride;
+  const auto depth = hn::Set(tag, taper_depth);
+  for (std::size_t k = 0; k < bins; k += hn::Lanes(tag)) {
+    const float* real = step.real + k;
+    const float* imaginary = step.imaginary + k;
+    const auto real_slope = hn::Sub(hn::LoadU(tag, real + 1), hn::LoadU(tag, real - 1));
+    const auto imaginary_slope = hn::Sub(hn::LoadU(tag, imaginary + 1), hn::LoadU(tag, imaginary - 1));
+    const auto wr = hn::Add(hn::Load(tag, w + k), hn::Load(tag, real));
+    const auto wi = hn::Add(hn::Load(tag, w + stride + k), hn::Load(tag, imaginary));
+    hn::Store(hn::NegMulAdd(depth, imaginary_slope, wr), tag, w + k);
+    hn::Store(hn::MulAdd(depth, real_slope, wi), tag, w + stride + k);
+  }
+}
+
+void correct_path(const Partitions& path, const Correction& correction) {
+  weigh_error(path, correction, correction.scratch, correction.scratch + 2 * path.stride);
+  float* real = correction.scratch + 3 * path.stride + line_floats;
+  const Step step{real, real + path.stride + line_floats};
   for (std::size_t p = 0; p < path.count; ++p) {
-    const float* x = path.far[p];
-    float* w = path.weights + 2 * p * stride;
-    float* variances = path.variances + p * stride;
-    const auto added = hn::Set(tag, correction.prior_share * correction.prior[p]);
-    for (std::size_t k = 0; k < bins; k += hn::Lanes(tag)) {
-      const auto xr = hn::Load(tag, x + k), xi = hn::Load(tag, x + stride + k);
-      const auto er = hn::Load(tag, error + k), ei = hn::Load(tag, error + stride + k);
-      const auto variance = hn::Load(tag, variances + k);
-      hn::Store(hn::Mul(variance, hn::MulAdd(xr, er, hn::Mul(xi, ei))), tag, step_real + k);
-      hn::Store(hn::Mul(variance, hn::NegMulAdd(xi, er, hn::Mul(xr, ei))), tag, step_imaginary + k);
-      const auto left =
-          hn::NegMulAdd(hn::Mul(variance, squared(xr, xi)), hn::Load(tag, information + k), kept);
-      const auto grown =
-          hn::MulAdd(wander, squared(hn::Load(tag, w + k), hn::Load(tag, w + stride + k)), added);
-      hn::Store(hn::MulAdd(variance, left, grown), tag, variances + k);
-    }
-    // The spectrum of real taps is mirrored about its first and last bins.
-    step_real[-1] = step_real[1];
-    step_imaginary[-1] = -step_imaginary[1];
-    step_real[bins] = step_real[bins - 2];
-    step_imaginary[bins] = -step_imaginary[bins - 2];
-    for (std::size_t k = 0; k < bins; k += hn::Lanes(tag)) {
-      const float* real = step_real + k;
-      const float* imaginary = step_imaginary + k;
-      const auto real_slope = hn::Sub(hn::LoadU(tag, real + 1), hn::LoadU(tag, real - 1));
-      const auto imaginary_slope = hn::Sub(hn::LoadU(tag, imaginary + 1), hn::LoadU(tag, imaginary - 1));
-      const auto wr = hn::Add(hn::Load(tag, w + k), hn::Load(tag, real));
-      const auto wi = hn::Add(hn::Load(tag, w + stride + k), hn::Load(tag, imaginary));
-      hn::Store(hn::NegMulAdd(depth, imaginary_slope, wr), tag, w + k);
-      hn::Store(hn::MulAdd(depth, real_slope, wi), tag, w + stride + k);
-    }
+    plan_step(path, correction, p, step);
+    take_step(path, p, step);
   }
 }
 

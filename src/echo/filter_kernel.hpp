@@ -30,7 +30,7 @@ struct Correction {
   float wander = 0;              ///< The share of |W|² by which the path may change in a block.
   const float* prior = nullptr;  ///< A variance for each partition,
   float prior_share = 0;         ///< and the share of it that is added to P.
-  float* scratch = nullptr;      ///< 5 * stride + 4 * line_floats values.
+  float* scratch = nullptr;      ///< 5 * stride + 3 * line_floats values.
 };
 
 /// With S the largest expected power nearby, halved for each bin of distance:

@@ -24,7 +24,7 @@ KalmanFilter::KalmanFilter(const Layout& layout, Fft& fft, const FarSpectra& far
       error_spectrum_(fft.make_spectrum()),
       error_power_(fft.stride()),
       expected_power_(fft.stride() + 2 * spill_reach),
-      scratch_(5 * fft.stride() + 4 * line_floats),
+      scratch_(5 * fft.stride() + 3 * line_floats),
       window_(fft.size()),
       taps_(layout.partitions() * layout.block) {}
 
@@ -50,10 +50,11 @@ void KalmanFilter::correct(ConstSamples prior, float alarm) {
                        .prior_share = temperament.restlessness + alarm,
                        .scratch = scratch_.data()});
 
-  // The taper keeps most of a step off the taps that wrap around, so one partition a block is enough to
-  // clear. The first few, which hold the direct sound, get a turn in every four.
-  ++turn_;
-  constrain((turn_ % 4 == 0 ? turn_ / 4 % 4 : turn_ - turn_ / 4) % path_.count);
+  // The taper keeps most of a step off the taps that wrap around, so it is enough to clear one partition
+  // every other block. The first few, which hold the direct sound, get one turn in four.
+  if (++blocks_ % 2 != 0) return;
+  const std::size_t turn = blocks_ / 2;
+  constrain((turn % 4 == 0 ? turn / 4 % 4 : turn - turn / 4) % path_.count);
 }
 
 void KalmanFilter::constrain(std::size_t partition) {

@@ -64,7 +64,7 @@ class KalmanFilter {
   Floats scratch_;
   Floats window_;
   Floats taps_;
-  std::size_t turn_ = 0;
+  std::size_t blocks_ = 0;
 };
 
 /// error <- mic - echo, except that a clipped sample agrees with any echo beyond it.

@@ -54,8 +54,8 @@ class RoomFilter final : public BlockFilter {
     report.path_start_ms = layout_.milliseconds(delay_);
     report.delay_ms = arrivals_.delay_ms();
     if (hears_echo()) report.drift_ppm = drift_.parts_per_million();
-    if (std::abs(arrivals_.drift_ppm().value_or(0)) > DriftTracker::most_ppm)
-      report.drift_ppm = arrivals_.drift_ppm();
+    const bool too_fast = std::abs(arrivals_.drift_ppm().value_or(0)) > DriftTracker::most_ppm;
+    if (too_fast && !has_done_well()) report.drift_ppm = arrivals_.drift_ppm();
   }
 
  private:
@@ -69,6 +69,8 @@ class RoomFilter final : public BlockFilter {
     if (too_high || gain > 4 * pair_.expected_gain()) pair_.expect(gain, false);
   }
 
+  bool has_done_well() const { return good_blocks_ > layout_.blocks(1000); }
+
   static float bounded(double gain) { return static_cast<float>(std::clamp(gain, 1e-12, 1e12)); }
 
   void act_on(const DelayFinder::Findings& findings) {
@@ -76,7 +78,8 @@ class RoomFilter final : public BlockFilter {
     if (!findings.in_mic) return;
     const double arrival = findings.in_mic->delay;
     arrivals_.add(layout_.milliseconds(arrival), layout_.milliseconds(elapsed_));
-    if (layout_.milliseconds(arrival) < -1) return;
+    // What a filter has learned is given up only for an echo that it is missing.
+    if (layout_.milliseconds(arrival) < -1 || (aligned_ && !findings.in_error)) return;
     const double lead = std::min(lead_ms, layout_.milliseconds(static_cast<double>(layout_.tail)) / 4);
     const double into_filter = layout_.milliseconds(arrival - delay_);
     const bool too_early = into_filter < lead / 4 && layout_.milliseconds(delay_) > lead / 4;
@@ -109,6 +112,7 @@ class RoomFilter final : public BlockFilter {
     const float weight = 1 / (mic_energy + echo_energy);
     follow(mic_by_echo_, weight * (mic_energy - shared) + tiny_power, 0.05F);
     follow(echo_by_echo_, weight * echo_energy + tiny_power, 0.05F);
+    if (error_energy < mic_energy / 20) ++good_blocks_;
     if (!hears_echo()) useful_blocks_ = error_energy < mic_energy / 4 ? useful_blocks_ + 1 : 0;
 
     // An error far louder than the microphone is the predicted echo itself, and cannot wait for a fade.
@@ -133,6 +137,7 @@ class RoomFilter final : public BlockFilter {
   double elapsed_ = 0;  ///< Samples.
   bool aligned_ = false;
   std::size_t useful_blocks_ = 0;  ///< In a row. A tone has no delay to find, yet its echo can be cancelled.
+  std::size_t good_blocks_ = 0;
   double mic_by_far_ = 0;
   double far_by_far_ = 0;
   float mic_by_echo_ = 0;

@@ -39,27 +39,36 @@ RumbleFilter::RumbleFilter(const Layout& layout)
       second_low_(first_low_) {}
 
 void RumbleFilter::find(ConstSamples sound, bool wanted, Samples rumble) {
+  listen(sound);
+  wanted = wanted && presence_ > least_presence;
+  if (!wanted && share_ == 0) {
+    std::ranges::fill(rumble, 0.0F);
+    return;
+  }
+  Section split = split_;  // A local copy stays in registers.
   for (std::size_t i = 0; i < sound.size(); ++i)
-    rumble[i] = sound[i] - static_cast<float>(split_.step(sound[i]).high);
+    rumble[i] = sound[i] - static_cast<float>(split.step(sound[i]).high);
+  split_ = split;
+  const double removable = energy(rumble) + tiny_power;
+  follow(removable_energy_, removable, 0.3);
+
+  const float from = share_;
+  const double share = std::min(1.3 * rumble_energy_ / std::max(removable_energy_, removable), 1.0);
+  share_ = wanted ? static_cast<float>(share) : 0;
+  const float change = (share_ - from) / static_cast<float>(sound.size());
+  for (int i = 0; i < std::ssize(sound); ++i) rumble[i] *= from + change * static_cast<float>(i + 1);
+}
+
+void RumbleFilter::listen(ConstSamples sound) {
   double low_energy = 0;
   for (std::size_t i = 0; i < sound.size(); i += group) {
     const double mean = std::accumulate(&sound[i], &sound[i] + group, 0.0F) / group;
     const double low = second_low_.step(first_low_.step(mean).low).low;
     low_energy += group * low * low;
   }
-  const double removable = energy(rumble) + tiny_power;
-  follow(removable_energy_, removable, 0.3);
   follow(rumble_energy_, low_energy, 0.3);
   follow(sound_energy_, static_cast<double>(energy(sound) + tiny_power), 0.3);
   follow(presence_, rumble_energy_ > prominent_share * sound_energy_ ? 1.0F : tiny_power, 0.004F);
-
-  const float from = share_;
-  share_ =
-      wanted && presence_ > least_presence
-          ? static_cast<float>(std::min(1.3 * rumble_energy_ / std::max(removable_energy_, removable), 1.0))
-          : 0;
-  const float change = (share_ - from) / static_cast<float>(sound.size());
-  for (int i = 0; i < std::ssize(sound); ++i) rumble[i] *= from + change * static_cast<float>(i + 1);
 }
 
 }  // namespace thalweg::echo

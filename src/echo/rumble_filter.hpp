@@ -33,6 +33,8 @@ class RumbleFilter {
     double low_state_ = 0;
   };
 
+  void listen(ConstSamples sound);
+
   Section split_;
   Section first_low_;  ///< These two run on the means of groups of samples.
   Section second_low_;

@@ -135,7 +135,8 @@ def test_the_near_voice_of_a_real_recording_survives(thalweg, shared, name):
     far, mic = (shared / f"data/audio/{name}_{end}.wav" for end in ("far", "mic"))
     energies = []
     for options in (["--no-suppress"], []):
-        thalweg.json("cancel-echo", "--far", far, "--mic", mic, "--out", "out.wav", *options)
+        report = thalweg.json("cancel-echo", "--far", far, "--mic", mic, "--out", "out.wav", *options)
+        assert (report["trouble"] == "no_echo") == (name == "nearonly")
         energies.append((load(thalweg.folder / "out.wav")[:160000].reshape(-1, 800) ** 2).sum(axis=1))
     recorded = (load(mic)[:160000].reshape(-1, 800) ** 2).sum(axis=1)
     # Loud stretches that the filter leaves alone are the near voice.
