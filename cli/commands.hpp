@@ -23,6 +23,8 @@ inline std::vector<Command> all_commands() {
   return {
       minimize_command(),
       analyze_command(),
+      fit_command(),
+      predict_command(),
       solve_command(),
       cancel_echo_command(),
       explore_command(),

@@ -1,4 +1,3 @@
-import json
 import math
 import random
 import shlex
@@ -160,29 +159,3 @@ def test_the_report_for_people(thalweg, examples):
         "R²",
     ):
         assert words in text
-
-
-def test_csv_spectrum(thalweg, shared, tmp_path):
-    """Each text comes back as a level, through the saved model."""
-    for source in sorted((shared / "data/csv-spectrum/csvs").glob("*.csv")):
-        rows = json.loads((source.parents[1] / "json" / f"{source.stem}.json").read_text())
-        if len(rows) < 2:
-            continue
-        names = list(rows[0])
-        text_column = max(names, key=lambda name: max(len(row[name].encode()) for row in rows))
-        levels = sorted({row[text_column] for row in rows} - {""})
-        if len(levels) < 2:
-            continue
-        other = next(name for name in reversed(names) if name != text_column)
-        words = [
-            "--target",
-            other,
-            "--features",
-            text_column,
-            "--categorical",
-            text_column,
-            "--model",
-            "linear",
-        ]
-        thalweg.json("fit", source, *words, "--l2", 1, "--save", "model.json")
-        assert json.loads((tmp_path / "model.json").read_text())["coding"]["features"][0]["levels"] == levels

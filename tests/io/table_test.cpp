@@ -2,9 +2,11 @@
 #include <rapidcheck/gtest.h>
 
 #include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include <thalweg/io/csv_writer.hpp>
-#include <thalweg/io/number.hpp>
+#include <thalweg/io/input_file.hpp>
 #include <thalweg/io/table.hpp>
 
 #include "support/text_file.hpp"
@@ -94,6 +96,22 @@ TEST(Table, FollowsRfc4180) {
   const Table table = table_of("a,b\n1,\"x, \"\"y\"\"\"\n2,\"two\r\nlines\"\n3,5\" pipe\n4,\"\"\n");
   EXPECT_THAT(texts_of(table, "b"), ElementsAre("x, \"y\"", "two\r\nlines", "5\" pipe", ""));
   EXPECT_THAT(table.lines, ElementsAre(2, 3, 5, 6));
+}
+
+TEST(Table, ReadsEveryCellOfCsvSpectrum) {
+  const std::filesystem::path folder = "../shared/data/csv-spectrum";
+  if (!exists(folder)) GTEST_SKIP() << "the public data in ../shared is absent";
+  for (const auto& entry : std::filesystem::directory_iterator(folder / "csvs")) {
+    const auto rows =
+        nlohmann::json::parse(read_file(folder / "json" / (entry.path().stem() += ".json"), 1 << 20));
+    const Table table = read_table(entry.path(), {}, {.as_text = read_table(entry.path()).names});
+    ASSERT_EQ(table.rows, rows.size()) << entry;
+    ASSERT_EQ(table.names.size(), rows[0].size()) << entry;
+    for (std::size_t row = 0; row < table.rows; ++row) {
+      for (const std::string& name : table.names)
+        EXPECT_EQ(texts_of(table, name)[row], rows[row].value(name, "?")) << entry;
+    }
+  }
 }
 
 TEST(Table, NamesTheCauseAndPlaceOfBadInput) {
