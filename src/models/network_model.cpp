@@ -19,11 +19,13 @@ json json_of(const Scaling& scaling) {
   json object;
   object["centres"] = scaling.centres;
   object["spreads"] = scaling.spreads;
+  object["compresses"] = scaling.compresses;
   return object;
 }
 
 Scaling scaling_of(const json& object) {
-  return {object.at("centres").get<Vector>(), object.at("spreads").get<Vector>()};
+  return {object.at("centres").get<Vector>(), object.at("spreads").get<Vector>(),
+          object.at("compresses").get<bool>()};
 }
 
 NetworkData data_of(const DesignRows& rows) {

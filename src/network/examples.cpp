@@ -5,19 +5,39 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
 
 namespace thalweg {
 namespace {
 
 // Columns are taken a few cache lines at a time, which suits both orders.
 constexpr std::size_t group = 48;
+constexpr std::size_t quantile_rows = 500;
+
+// A few wild values can make the deviation wider than all the rest of a column. Then the rest sets the scale.
+template <class T>
+void discount_outliers(MatrixView<const T> column, RowList rows, double& centre, double& spread) {
+  Vector sample(std::min(rows.size(), quantile_rows));
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    sample[i] = column(rows[i * rows.size() / sample.size()], 0);
+  const auto tail = static_cast<std::ptrdiff_t>((sample.size() + 50) / 100);
+  if (!all_finite(sample)) return;
+  std::nth_element(sample.begin(), sample.begin() + tail, sample.end());
+  const double low = sample.begin()[tail];
+  std::nth_element(sample.begin() + tail, sample.end() - 1 - tail, sample.end());
+  const double high = sample.end()[-1 - tail];
+  if (!std::isnormal(high - low) || high - low >= spread) return;
+  centre = std::midpoint(low, high);
+  spread = (high - low) / 4;
+}
 
 template <class T>
-void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, bool spare_rare,
-                   double* centres, double* spreads) {
+void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, bool robust, double* centres,
+                   double* spreads) {
   std::array<double, group> low{}, high{}, inverse{}, sum{}, squares{}, at_low{};
   low.fill(infinity);
   high.fill(-infinity);
@@ -50,17 +70,26 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
     if (!std::isfinite(mean + half_range(j))) continue;
     centres[j] = std::lerp(low[j], high[j], mean / 2);
     spreads[j] = half_range(j) * std::sqrt(std::max(0.0, squares[j] / total - mean * mean));
-    if (spare_rare && at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
+    if (robust && at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
+    if (robust) discount_outliers(values.middle_columns(j, 1), rows, centres[j], spreads[j]);
   }
 }
 
+// The slow path, for a row that holds a value beyond the linear range.
 template <class T>
-[[noreturn]] void report_fault(MatrixView<const T> inputs, std::size_t row, const float* scaled) {
-  std::size_t column = 0;
-  while (std::isfinite(scaled[column])) ++column;
-  const double value = inputs(row, column);
-  throw Error(fmt::format("The input in row {}, column {} is {}{}.", row + 1, column + 1, value,
-                          std::isfinite(value) ? ", too far from the others for single precision" : ""));
+void scale_far_values(float* scaled, MatrixView<const T> inputs, std::size_t row, const Scaling& scaling) {
+  for (std::size_t j = 0; j < inputs.columns; ++j) {
+    if (std::abs(scaled[j]) <= Scaling::linear_range) continue;
+    const double value = inputs(row, j);
+    if (scaling.compresses) {
+      const double far = (value - scaling.centres[j]) / scaling.spreads[j];
+      const double excess = std::abs(far) - Scaling::linear_range;
+      scaled[j] = static_cast<float>(std::copysign(Scaling::linear_range + std::log1p(excess), far));
+    }
+    if (std::isfinite(scaled[j])) continue;
+    throw Error(fmt::format("The input in row {}, column {} is {}{}.", row + 1, j + 1, value,
+                            std::isfinite(value) ? ", which is too large" : ""));
+  }
 }
 
 template <class T>
@@ -81,10 +110,10 @@ void scale_rows(float* out, MatrixView<const T> inputs, const Scaling& scaling, 
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     out[i * width + inputs.columns] = 1;
-    int faults = 0;
+    int far = 0;
     for (std::size_t j = 0; j < inputs.columns; ++j)
-      faults += std::abs(out[i * width + j]) < INFINITY ? 0 : 1;
-    if (faults > 0) report_fault(inputs, rows[i], out + i * width);
+      far += std::abs(out[i * width + j]) <= Scaling::linear_range ? 0 : 1;
+    if (far > 0) scale_far_values(out + i * width, inputs, rows[i], scaling);
   }
 }
 
@@ -98,13 +127,13 @@ std::size_t columns_of(const Inputs& inputs) {
   return std::visit([](const auto& view) { return view.columns; }, inputs);
 }
 
-Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows, bool spare_rare) {
+Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows, bool robust) {
   const std::size_t columns = columns_of(values);
-  Scaling scaling{Vector(columns), Vector(columns)};
+  Scaling scaling{Vector(columns), Vector(columns), robust};
   parallel_for((columns + group - 1) / group, [&](std::size_t index) {
     const std::size_t first = index * group;
     const auto measure = [&](const auto& view) {
-      measure_group(view.middle_columns(first, std::min(group, columns - first)), weights, rows, spare_rare,
+      measure_group(view.middle_columns(first, std::min(group, columns - first)), weights, rows, robust,
                     &scaling.centres[first], &scaling.spreads[first]);
     };
     std::visit(measure, values);
@@ -132,7 +161,7 @@ Examples::Examples(const NetworkData& data, RowList rows, const Network& network
   const auto weight_of = [&](std::size_t row) { return data.weights.empty() ? 1 : data.weights[row]; };
   double total = 0;
   for (const std::size_t row : rows) total += weight_of(row);
-  const auto& [centres, spreads] = network.target_scaling;
+  const Vector &centres = network.target_scaling.centres, &spreads = network.target_scaling.spreads;
   for (const std::size_t row : rows) {
     weights.push_back(static_cast<float>(weight_of(row) / total * static_cast<double>(rows.size())));
     for (std::size_t j = 0; j < data.targets.columns; ++j) {

@@ -13,10 +13,10 @@ using RowList = std::span<const std::size_t>;
 std::size_t rows_of(const Inputs& inputs);
 std::size_t columns_of(const Inputs& inputs);
 
-/// The weighted mean and standard deviation of each column over `rows`. A column that is nearly always at its
-/// least value, such as a rare level, has so small a deviation that its other values would swamp all else.
-/// With `spare_rare`, the variance is divided by the share of those others, so that they map to about 1.
-Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows, bool spare_rare);
+/// The weighted mean and standard deviation of each column over `rows`. A `robust` scaling, for inputs, also
+/// discounts wild outliers, and divides the variance of a column by the share of its rows that are above its
+/// least value: otherwise the ones of a rare level would swamp all else.
+Scaling standard_scaling(const Inputs& values, ConstSpan weights, RowList rows, bool robust);
 
 /// Writes the scaled `rows` one after the other, each followed by a 1. Throws an Error that names the place
 /// of a value that is not finite.

@@ -24,7 +24,7 @@ bool fits(const Scaling& scaling, std::size_t columns) {
 }
 
 void write_predictions(const Network& network, MatrixView<float> outputs, MatrixView<double> out) {
-  const auto& [centres, spreads] = network.target_scaling;
+  const Vector &centres = network.target_scaling.centres, &spreads = network.target_scaling.spreads;
   for (std::size_t i = 0; i < out.rows; ++i) {
     for (std::size_t j = 0; j < out.columns; ++j) {
       out(i, j) = network.classifies ? outputs(j, i) : centres[j] + spreads[j] * outputs(j, i);

@@ -36,9 +36,9 @@ Network fresh_network(const NetworkData& data, RowList rows, const NetworkOption
   Random random(options.descent.seed + 1);
   network.parameters = initial_parameters<float>(shape, random);
 
-  const auto scaling_of = [&](const Inputs& values, bool spare_rare) {
+  const auto scaling_of = [&](const Inputs& values, bool robust) {
     const std::size_t columns = columns_of(values);
-    return options.scale ? standard_scaling(values, data.weights, rows, spare_rare)
+    return options.scale ? standard_scaling(values, data.weights, rows, robust)
                          : Scaling{Vector(columns, 0), Vector(columns, 1)};
   };
   network.input_scaling = scaling_of(data.inputs, true);

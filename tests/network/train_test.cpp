@@ -123,6 +123,13 @@ TEST(TrainNetwork, ThreadsThatShareOutManyInputsGiveTheSameAnswer) {
   }
 }
 
+TEST(TrainNetwork, AFewWildInputsDoNotHideTheRestOfTheirColumn) {
+  Problem problem(1000, saddle);
+  problem.inputs(17, 0) = 999'999;
+  problem.inputs(500, 0) = -1e60;
+  EXPECT_LT(mean_squared_error(train_network(problem.data(), {.epochs = 30}), Problem(300, saddle)), 0.01);
+}
+
 TEST(TrainNetwork, RowsOfNoWeightHaveNoSay) {
   const Problem clean(200, saddle);
   Problem spoilt = clean;

@@ -13,8 +13,11 @@ using Inputs = std::variant<MatrixView<const double>, MatrixView<const float>>;
 
 /// Maps each column to (value - centre) / spread. A spread of 0 marks a constant column, which maps to 0.
 struct Scaling {
+  static constexpr float linear_range = 10;
+
   Vector centres;
   Vector spreads;
+  bool compresses = false;  ///< For inputs: beyond `linear_range`, only the logarithm of the excess is added.
 };
 
 /// A trained network, which takes and gives values in the user's units.
