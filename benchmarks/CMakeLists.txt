@@ -10,6 +10,12 @@ endfunction()
 thalweg_benchmark(network thalweg::jobs)
 thalweg_benchmark(tables thalweg::jobs)
 
+# A library, so that Python can give it and the peers the same arrays.
+add_library(glm_benchmark MODULE glm.cpp)
+thalweg_settings(glm_benchmark)
+set_target_properties(glm_benchmark PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(glm_benchmark PRIVATE thalweg::jobs)
+
 find_package(Ceres REQUIRED)
 
 pkg_check_modules(echo_peers REQUIRED IMPORTED_TARGET speexdsp webrtc-audio-processing)

@@ -7,7 +7,7 @@ namespace {
 
 // Shorter rows would leave the vectors of a row-major kernel mostly empty.
 constexpr std::size_t shortest_row_read_in_place = 12;
-constexpr std::size_t block_values = 3200;
+constexpr std::size_t block_values = 12800;
 
 template <class T>
 bool read_by_rows(MatrixView<const T> x) {

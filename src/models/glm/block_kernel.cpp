@@ -21,6 +21,12 @@ HWY_INLINE Pack load(const float* from) {
   return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, Doubles>(), from));
 }
 
+// As a number, since what comes after the last block is not the array's.
+HWY_INLINE std::uintptr_t address_of(const void* place) { return reinterpret_cast<std::uintptr_t>(place); }
+HWY_INLINE void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
 // A line is contiguous in memory: a row of a row-major block, or a column of a column-major one. Four
 // lines go together; past the last line of the block, that line is repeated.
 template <class T, bool lines_are_rows>
@@ -31,10 +37,12 @@ struct FourLines {
   double own_centre[count];
   const double* centre;
   std::size_t next_block_bytes;
+  std::uintptr_t next_rows;
 
   FourLines(MatrixView<const T> lines, std::size_t first, const double* column_centres)
       : centre(column_centres),
-        next_block_bytes(sizeof(T) * (lines_are_rows ? lines.rows * lines.row_stride : lines.columns)) {
+        next_block_bytes(sizeof(T) * (lines_are_rows ? lines.rows * lines.row_stride : lines.columns)),
+        next_rows(address_of(lines.data + first / 2 * lines.row_stride) + next_block_bytes) {
     for (std::size_t k = 0; k < count; ++k) {
       const std::size_t index = std::min(first + k, lines.rows - 1);
       line[k] = lines.data + index * lines.row_stride;
@@ -49,10 +57,15 @@ struct FourLines {
     return line[k][at] - (lines_are_rows ? centre[at] : own_centre[k]);
   }
   // Each of the two sweeps over a block asks for half of the next one, so memory is never idle.
-  HWY_INLINE void prefetch_pair(std::size_t first, std::size_t at) const {
-    for (std::size_t k = first; k < first + 2; ++k) {
-      const auto address = reinterpret_cast<std::uintptr_t>(line[k] + at) + next_block_bytes;
-      __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+  HWY_INLINE void prefetch_half(std::size_t half, std::size_t at) const {
+    if constexpr (lines_are_rows) {
+      // Rows follow each other, and memory is fastest when it is asked for in order.
+      prefetch(next_rows + half * next_block_bytes / 2 + 2 * at * sizeof(T));
+      if (hn::MaxLanes(d) * sizeof(T) > 32)
+        prefetch(next_rows + half * next_block_bytes / 2 + 2 * at * sizeof(T) + 64);
+    } else {
+      for (std::size_t k = 2 * half; k < 2 * half + 2; ++k)
+        prefetch(address_of(line[k] + at) + next_block_bytes);
     }
   }
 };
@@ -68,7 +81,7 @@ void dot_lines(double* out, MatrixView<const T> lines, const double* centre, con
     for (; at + lanes <= lines.columns; at += lanes) {
       const Pack factor = load(v + at);
       for (std::size_t k = 0; k < 4; ++k) sum[k] = hn::MulAdd(four.centred(k, at), factor, sum[k]);
-      four.prefetch_pair(0, at);
+      four.prefetch_half(0, at);
     }
     double total[4];
     for (std::size_t k = 0; k < 4; ++k) total[k] = hn::GetLane(hn::SumOfLanes(d, sum[k]));
@@ -94,7 +107,7 @@ void add_lines(double* out, MatrixView<const T> lines, const double* centre, con
       Pack sum = load(out + at);
       for (std::size_t k = 0; k < 4; ++k) sum = hn::MulAdd(four.centred(k, at), hn::Set(d, factor[k]), sum);
       hn::StoreU(sum, d, out + at);
-      four.prefetch_pair(2, at);
+      four.prefetch_half(1, at);
     }
     for (; at < lines.columns; ++at) {
       double sum = 0;

@@ -145,11 +145,15 @@ double factoring_cost(std::size_t others, std::size_t levels) {
   return static_cast<double>(others * others * (others + 2 * levels + 200)) / 40;
 }
 
-bool root_is_affordable(const Likelihood& rows, std::size_t coefficients) {
+double root_cost(const Likelihood& rows, std::size_t coefficients) {
   const auto size = static_cast<double>(coefficients);
-  const double cost = size * size * static_cast<double>(rows.design().total_rows * rows.outputs()) / 6;
+  return rows.pass_cost() +
+         size * (size + 20) * static_cast<double>(rows.design().total_rows * rows.outputs()) / 4;
+}
+
+bool root_is_affordable(const Likelihood& rows, std::size_t coefficients) {
   return coefficients <= most_dense_coefficients &&
-         cost <= std::max(1e10, 10 * hessian_cost(rows, coefficients));
+         root_cost(rows, coefficients) <= std::max(1e10, 10 * hessian_cost(rows, coefficients));
 }
 
 }  // namespace thalweg::glm

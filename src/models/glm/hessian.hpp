@@ -48,6 +48,7 @@ Hessian root_of(const Problem& problem, Likelihood& rows, ConstSpan theta, Indic
 
 // In the units of `Likelihood::pass_cost`.
 double hessian_cost(const Likelihood& rows, std::size_t coefficients);
+double root_cost(const Likelihood& rows, std::size_t coefficients);
 double factoring_cost(std::size_t others, std::size_t levels);
 
 bool root_is_affordable(const Likelihood& rows, std::size_t coefficients);

@@ -71,8 +71,27 @@ class Expansion {
   }
 
  private:
+  // Scattered columns of row-major rows, one row at a time, so that each is read from memory once.
+  template <class T>
+  void gather(MatrixView<const T> x, Range range) {
+    const StandardDesign& design = block_.design();
+    const std::size_t first_column = slots_[range.begin] / design.width() * design.width() + 1;
+    for (std::size_t i = 0; i < x.rows; ++i) {
+      double* out = &values_[i * slots_.size()];
+      for (std::size_t slot = range.begin; slot < range.end; ++slot) {
+        const std::size_t j = slots_[slot] - first_column;
+        out[slot] = (x.data[i * x.row_stride + j] - design.centre[j]) * design.factor[j] * factors_[i];
+      }
+    }
+  }
+
   void copy_runs(Range range) {
     const StandardDesign& design = block_.design();
+    const bool scattered =
+        range.size() > 0 && 8 * (slots_[range.end - 1] - slots_[range.begin]) > 9 * range.size();
+    if (scattered && view().column_stride == 1) {
+      return std::visit([&](const auto& x) { gather(x, range); }, block_.dense());
+    }
     for (std::size_t first = range.begin, count = 1; first < range.end; first += count) {
       for (count = 1; first + count < range.end && slots_[first + count] == slots_[first] + count;) ++count;
       const std::size_t column = slots_[first] % design.width() - 1;
@@ -244,7 +263,7 @@ Hessian root_of(const Problem& problem, Likelihood& rows, ConstSpan theta, Indic
   const std::size_t size = coefficients.size();
   Hessian hessian{.slots = {std::move(coefficients)}, .is_root = true};
   std::vector<std::optional<TriangularFactor>> parts(thread_count());
-  const double work = 4 * hessian_cost(rows, size) / rows.pass_cost();
+  const double work = root_cost(rows, size) / rows.pass_cost();
   hessian.row_curvature = rows.pass(1, Block::most_rows, work, [&](Worker& worker) {
     worker.point.begin(rows.design(), theta);
     Expansion expansion(worker.block, hessian.slots);

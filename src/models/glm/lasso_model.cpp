@@ -10,7 +10,8 @@
 namespace thalweg::glm {
 namespace {
 
-constexpr int most_rounds = 100;
+constexpr int most_rounds = 20;
+constexpr int most_solves = 6;
 
 int sign_of(double value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
 
@@ -64,7 +65,7 @@ struct LassoModel {
   }
 
   // Follows that step, and stops each entry that reaches zero, for as long as the model falls. Returns
-  // whether it took the whole step.
+  // whether the step, as it was, reached the minimum.
   bool solve_support() {
     std::vector<std::size_t> support;
     for (std::size_t j = 0; j < x.size(); ++j) {
@@ -75,20 +76,24 @@ struct LassoModel {
     for (std::size_t a = 0; a < support.size(); ++a) direction[support[a]] = step[a];
     multiply(bent, hessian, direction);
     for (bool whole = true;; whole = false) {
-      double slope = dot(gradient, direction), length = infinity;
+      double slope = dot(gradient, direction), penalty_slope = 0, length = infinity;
       std::size_t first_zero = x.size();
       for (const std::size_t j : support) {
         slope += penalties[j] * sign_of(x[j]) * direction[j];
+        penalty_slope += penalties[j] * std::abs(direction[j]);
         if (penalties[j] > 0 && x[j] * direction[j] < 0 && -x[j] / direction[j] < length) {
           length = -x[j] / direction[j];
           first_zero = j;
         }
       }
-      const double best = whole ? 1 : -slope / dot(direction, bent);
-      if (!(slope < 0 && best > 0)) return whole;
+      if (!(slope < 0)) return whole;
+      const double curvature = dot(direction, bent);
+      double best = curvature > 0 ? -slope / curvature : infinity;
+      // Along a flat floor the slope is rounding, and leads nowhere.
+      if (-slope < 1e-8 * penalty_slope || std::min(best, length) == infinity) best = std::min(best, 1.0);
       add_scaled(x, std::min(best, length), direction);
       add_scaled(gradient, std::min(best, length), bent);
-      if (best < length || first_zero == x.size()) return whole;
+      if (best < length) return whole && std::abs(best - 1) < 1e-6;
       x[first_zero] = 0;
       add_scaled(bent, -direction[first_zero], hessian.row(first_zero));
       direction[first_zero] = 0;
@@ -103,15 +108,18 @@ void minimise_lasso_model(const Matrix& hessian, ConstSpan penalties, Span gradi
   // About as much work as one factorisation.
   const std::size_t sweeps = 5 + x.size() / 16;
   double gained = 0;
-  for (int round = 0, solved = 0; round < most_rounds; ++round) {
+  bool solved = false;
+  for (int round = 0; round < most_rounds; ++round) {
     for (std::size_t count = 0; count < sweeps; ++count) {
       const Sweep sweep = model.sweep();
       gained += sweep.gain;
-      if (!sweep.signs_changed && count == 0 && solved != 0) return;
+      if (!sweep.signs_changed && count == 0 && solved) return;
       if (!sweep.signs_changed) break;
       if (sweep.gain <= 1e-24 * gained) return;
     }
-    solved = static_cast<int>(model.solve_support());
+    // A sweep would bring back what a step has just dropped, so the smaller support is solved first.
+    solved = false;
+    for (int attempt = 0; attempt < most_solves && !solved; ++attempt) solved = model.solve_support();
   }
 }
 

@@ -25,9 +25,15 @@ bool LassoStepper::outgrown() const {
 }
 
 Indices LassoStepper::working_set() const {
+  // One Hessian of everything costs less than the several that a growing set needs, if it is cheap.
+  const double passes = hessian_cost(problem_.likelihood, problem_.size()) / problem_.likelihood.pass_cost();
+  if (problem_.size() <= smallest_set || (stride_ > 1 && problem_.size() <= most_dense_coefficients &&
+                                          passes < 6.0 * static_cast<double>(stride_))) {
+    return problem_.free_coefficients();
+  }
   Indices chosen, waiting;
   for (const std::size_t j : problem_.free_coefficients()) {
-    if (here_.theta[j] != 0 || problem_.l1[j] == 0 || problem_.size() <= smallest_set) {
+    if (here_.theta[j] != 0 || problem_.l1[j] == 0) {
       chosen.push_back(j);
     } else if (std::abs(here_.gradient[j]) > problem_.l1[j] / 2) {
       waiting.push_back(j);

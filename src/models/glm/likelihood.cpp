@@ -66,7 +66,8 @@ Likelihood::Likelihood(const StandardDesign& design, const GlmForm& form, ConstS
 
 double Likelihood::pass_cost() const {
   const double row = design_.row_entries * (design_.sparse() ? sparse_entry_cost : 1) + row_cost;
-  return row * static_cast<double>(design_.total_rows * outputs_) + 4 * static_cast<double>(size());
+  // Further outputs find the block in the cache.
+  return row * static_cast<double>(design_.total_rows * (outputs_ + 1)) / 2 + 4 * static_cast<double>(size());
 }
 
 Span Likelihood::pass(std::size_t sums, std::size_t height, double work, FunctionRef<void(Worker&)> body) {

@@ -19,25 +19,12 @@ constexpr Doubles d;
 
 // Of rows with a weight of 1.
 struct Terms {
-  Pack loss, slope, curvature, correct;
+  Pack loss, slope, curvature;
 };
 
 HWY_INLINE Terms linear(Pack score, Pack target) {
   const Pack residual = hn::Sub(score, target);
-  return {hn::Mul(residual, residual), hn::Add(residual, residual), hn::Set(d, 2), hn::Zero(d)};
-}
-
-// Written in exp(−|score|), so that the terms of a well-fitted row keep their digits.
-HWY_INLINE Terms logistic(Pack score, Pack target) {
-  const Pack zero = hn::Zero(d), one = hn::Set(d, 1);
-  const auto positive = hn::Gt(target, zero);
-  const auto wrong = hn::Xor(positive, hn::Gt(score, zero));
-  const Pack odds = elementary::exp(d, hn::Neg(hn::Abs(score)));
-  const Pack likelier = hn::Div(one, hn::Add(one, odds)), rarer = hn::Mul(odds, likelier);
-  const Pack miss = hn::IfThenElse(wrong, likelier, rarer);
-  return {hn::Add(elementary::log1p(d, odds), hn::IfThenElseZero(wrong, hn::Abs(score))),
-          hn::IfThenElse(positive, hn::Neg(miss), miss), hn::Mul(likelier, rarer),
-          hn::IfThenZeroElse(wrong, one)};
+  return {hn::Mul(residual, residual), hn::Add(residual, residual), hn::Set(d, 2)};
 }
 
 // With t = score − log y, half of the deviance is y (eᵗ − 1 − t). Huge counts need its series.
@@ -51,7 +38,7 @@ HWY_INLINE Terms poisson(Pack score, Pack target) {
   const auto close = hn::And(counted, hn::Lt(hn::Abs(t), hn::Set(d, 0.02)));
   const Pack loss =
       hn::IfThenElse(close, hn::Mul(hn::Mul(series, target), hn::Mul(t, t)), hn::NegMulAdd(target, t, slope));
-  return {loss, slope, mean, hn::Zero(d)};
+  return {loss, slope, mean};
 }
 
 HWY_INLINE Tally tally(Pack loss, Pack correct) {
@@ -64,17 +51,42 @@ HWY_INLINE Pack weighed_score(const double* score, Pack weight) {
 }
 
 template <Terms (*family)(Pack, Pack)>
-Tally one_output(const RowTerms& rows) {
-  Pack loss = hn::Zero(d), correct = hn::Zero(d);
+Tally quantity(const RowTerms& rows) {
+  Pack loss = hn::Zero(d);
   for (std::size_t i = 0; i < rows.rows; i += hn::Lanes(d)) {
     const Pack weight = hn::LoadU(d, rows.weights + i);
     const Terms terms = family(weighed_score(rows.scores + i, weight), hn::LoadU(d, rows.targets + i));
     loss = hn::MulAdd(weight, terms.loss, loss);
-    correct = hn::MulAdd(weight, terms.correct, correct);
     hn::StoreU(hn::Mul(weight, terms.slope), d, rows.scores + i);
     hn::StoreU(hn::Mul(weight, terms.curvature), d, rows.curvatures + i);
   }
-  return tally(loss, correct);
+  return tally(loss, hn::Zero(d));
+}
+
+// Written in the odds exp(−|score|), so that the terms of a well-fitted row keep their digits. Rows of one
+// weight share a logarithm: Σ log(1 + odds) = log(1 + excess), where 1 + excess is the product.
+Tally logistic(const RowTerms& rows) {
+  const Pack zero = hn::Zero(d), one = hn::Set(d, 1);
+  Pack loss = zero, correct = zero, excess = zero, shared_weight = hn::LoadU(d, rows.weights);
+  for (std::size_t i = 0; i < rows.rows; i += hn::Lanes(d)) {
+    const Pack weight = hn::LoadU(d, rows.weights + i), score = weighed_score(rows.scores + i, weight);
+    if (!hn::AllTrue(d, hn::Eq(weight, shared_weight))) {
+      loss = hn::MulAdd(shared_weight, elementary::log1p(d, excess), loss);
+      excess = zero;
+      shared_weight = weight;
+    }
+    const auto positive = hn::Gt(hn::LoadU(d, rows.targets + i), zero);
+    const auto wrong = hn::Xor(positive, hn::Gt(score, zero));
+    const Pack odds = elementary::exp(d, hn::Neg(hn::Abs(score)));
+    const Pack likelier = hn::Div(weight, hn::Add(one, odds)), rarer = hn::Mul(odds, likelier);
+    const Pack miss = hn::IfThenElse(wrong, likelier, rarer);
+    excess = hn::MulAdd(excess, hn::Add(one, odds), odds);
+    loss = hn::MulAdd(weight, hn::IfThenElseZero(wrong, hn::Abs(score)), loss);
+    correct = hn::Add(correct, hn::IfThenZeroElse(wrong, weight));
+    hn::StoreU(hn::IfThenElse(positive, hn::Neg(miss), miss), d, rows.scores + i);
+    hn::StoreU(hn::Div(rarer, hn::Add(one, odds)), d, rows.curvatures + i);
+  }
+  return tally(hn::MulAdd(shared_weight, elementary::log1p(d, excess), loss), correct);
 }
 
 Tally softmax(const RowTerms& rows) {
@@ -111,9 +123,9 @@ Tally softmax(const RowTerms& rows) {
 }  // namespace
 
 Tally family_losses(Family family, const RowTerms& rows) {
-  if (family == Family::linear) return one_output<linear>(rows);
-  if (family == Family::poisson) return one_output<poisson>(rows);
-  return rows.outputs == 1 ? one_output<logistic>(rows) : softmax(rows);
+  if (family == Family::linear) return quantity<linear>(rows);
+  if (family == Family::poisson) return quantity<poisson>(rows);
+  return rows.outputs == 1 ? logistic(rows) : softmax(rows);
 }
 
 }  // namespace thalweg::glm::HWY_NAMESPACE

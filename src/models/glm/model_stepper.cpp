@@ -32,9 +32,10 @@ Move ModelStepper::step() {
   if (!std::exchange(opened_, true) && open()) return Move::moved;
   while (true) {
     take_aim();
+    check_ = {};
     if (!is_stuck() && is_slow() && sharpen()) continue;
     checked_ = is_stuck() || decrement_ <= std::min(goal(), next_check_);
-    check_ = checked_ ? check() : Check{};
+    if (checked_) check_ = check();
     if (simplify()) {
       start_afresh();
     } else if (check_.passed()) {
@@ -89,6 +90,8 @@ bool ModelStepper::is_slow() const {
   const double cost = sharpening_cost();
   const auto spent = static_cast<double>(problem_.likelihood.passes() - model_passes_);
   if (model_is_fresh() || idle_steps_ > 0 || spent < cost / 2 || decrement_ <= goal()) return false;
+  // One step from far away says little about the rate to come.
+  if (steps_with_model_ < 2 && problem_.likelihood.pass_cost() > cheap_pass) return false;
   const double gained = std::log(model_decrement_ / decrement_), needed = std::log(decrement_ / goal());
   return needed * spent > gained * (cost + 5);
 }

@@ -52,10 +52,8 @@ double NewtonStepper::cost_of(Model model) const {
   const std::size_t size = slots_.others.size();
   const double factoring = factoring_cost(size, slots_.levels.size());
   const double summing = hessian_cost(problem_.likelihood, size);
-  const double share = model == Model::sampled ? 1 / static_cast<double>(stride_)
-                       : model == Model::root  ? 4
-                                               : 1;
-  return (share * summing + factoring) / pass;
+  if (model == Model::root) return root_cost(problem_.likelihood, size + slots_.levels.size()) / pass;
+  return (summing / static_cast<double>(model == Model::sampled ? stride_ : 1) + factoring) / pass;
 }
 
 NewtonStepper::Model NewtonStepper::first_model() const {
@@ -87,7 +85,11 @@ double NewtonStepper::sharpening_cost() const {
 }
 
 bool NewtonStepper::sharpen() {
-  const Model next = next_model();
+  // The check needs the Hessian as it is.
+  must_be_exact_ = check_.blunt;
+  const bool undamp = must_be_exact_ && damping_.on();
+  if (must_be_exact_) damping_.turn_off();
+  const Model next = undamp ? model_ : next_model();
   if (next != Model::none) build(next);
   return next != Model::none;
 }
@@ -116,23 +118,48 @@ bool NewtonStepper::examine_columns() {
   return true;
 }
 
-void NewtonStepper::build_factor(Model model) {
+void NewtonStepper::factorise(Model model) {
   model_ = model;
   memory_.clear();
+  if (model == Model::root) {
+    damping_.turn_off();
+    factor_.emplace(problem_,
+                    root_of(problem_, problem_.likelihood, here_.theta, problem_.free_coefficients()));
+    return;
+  }
   Likelihood& rows = model == Model::sampled ? sample().problem().likelihood : problem_.likelihood;
-  factor_.emplace(problem_, model == Model::root
-                                ? root_of(problem_, rows, here_.theta, problem_.free_coefficients())
-                                : hessian_of(problem_, rows, here_.theta, slots_));
+  Hessian hessian = hessian_of(problem_, rows, here_.theta, slots_);
+  damping_.apply(hessian, problem_.likelihood, slope_);
+  factor_.emplace(problem_, hessian);
+  // Damping would hide redundant columns and a poor sample, so those are dealt with first.
+  const bool no_other_cause = columns_examined_ && (model == Model::whole || rough_);
+  if (factor_->least_pivot() > 0 || !no_other_cause || root_comes_first() || must_be_exact_ || damping_.on())
+    return;
+  damping_.note_overshoot();
+  damping_.apply(hessian, problem_.likelihood, slope_);
+  factor_.emplace(problem_, hessian);
+}
+
+// A Hessian that is singular to rounding has either nearly collinear columns, which QR resolves, or rows
+// that have lost their curvature, for which damping is the cheaper cure.
+bool NewtonStepper::root_comes_first() const {
+  const std::size_t size = slots_.others.size() + slots_.levels.size();
+  if (rough_ || !root_is_affordable(problem_.likelihood, size)) return false;
+  return problem_.quadratic() || must_be_exact_ || root_cost(problem_.likelihood, size) < 1e7;
+}
+
+void NewtonStepper::build_factor(Model model) {
+  factorise(model);
   if (rough_) return;
   const bool singular = factor_->least_pivot() == 0;
   if (singular && examine_columns()) return build_factor(model);
   if (singular && model == Model::sampled) return build_factor(Model::whole);
-  if (singular && model == Model::whole && root_is_affordable(rows, problem_.free_coefficients().size())) {
-    return build_factor(Model::root);
-  }
+  if (singular && model == Model::whole && root_comes_first()) return build_factor(Model::root);
   // The gradient's rounding grows with the square of the design's condition number.
-  const double tolerable = rows.pass_cost() < 3e5 && problem_.quadratic() ? 1e-3 : 1e-8;
-  if (factor_->least_pivot() < tolerable && !std::exchange(problem_.likelihood.precise, true)) refresh();
+  const bool cheap = problem_.likelihood.pass_cost() < 3e5 && problem_.quadratic();
+  const bool needs_digits =
+      model == Model::root || (factor_->least_pivot() < (cheap ? 1e-3 : 1e-8) && !singular && !damping_.on());
+  if (needs_digits && !std::exchange(problem_.likelihood.precise, true)) refresh();
 }
 
 void NewtonStepper::precondition(Span v) {
@@ -151,9 +178,14 @@ double NewtonStepper::aim() {
 
 bool NewtonStepper::advance() {
   copy(change_, slope_);
-  const auto place = [&](double length, Span theta) { step_from(theta, here_.theta, length, direction_); };
+  double taken = 0;
+  const auto place = [&](double length, Span theta) {
+    step_from(theta, here_.theta, taken = length, direction_);
+  };
   if (!search(place, [&](double) { return dot(trial_.gradient, direction_); })) return false;
   ++steps_;
+  const bool factored = model_ == Model::sampled || model_ == Model::whole;
+  if (taken < 0.1 && factored && !problem_.quadratic()) damping_.note_overshoot();
   // Nothing can improve on the whole Hessian of a quadratic.
   if (problem_.quadratic() && model_ >= Model::whole && factor_->least_pivot() > 0) return true;
   step_from(move_, here_.theta, -1, trial_.theta);
@@ -174,6 +206,7 @@ double NewtonStepper::unit_decrement() const {
 }
 
 Check NewtonStepper::check() {
+  if (damping_.on()) return {.blunt = true};
   if (model_ == Model::sampled) {
     return check_by_factor(problem_, here_, slope_, *factor_,
                            {sample_->problem().likelihood, sample_->stride(), model_theta_});
@@ -197,7 +230,10 @@ std::optional<double> NewtonStepper::miss_to_try() {
   const double rows_decrement = problem_.targets.rows * decrement();
   const double miss = std::clamp(std::sqrt(rows_decrement), 1e-5, 0.05);
   const bool all_correct = here_.rows.correct > 1 - 0.1 / problem_.targets.rows;
-  if (check_.runaway || (is_stuck() && !check_.passed()) || check_.basis == Check::Basis::estimate)
+  const bool lost_curvature =
+      check_.blunt && model_ >= Model::whole && (damping_.on() || factor_->least_pivot() == 0);
+  if (check_.runaway || lost_curvature || (is_stuck() && !check_.passed()) ||
+      check_.basis == Check::Basis::estimate)
     return miss;
   if (model_ == Model::diagonal && steps_ >= next_step_to_try_) {
     next_step_to_try_ *= 2;
@@ -217,10 +253,15 @@ bool NewtonStepper::simplify() {
   if (!miss) return false;
   // A factor that raised no doubt has already shown that no column is redundant.
   const bool held_more = !factor_ && examine_columns();
-  if (!separate(problem_, here_.theta, *miss) && !held_more) return false;
+  // θ has gone far along a separating direction, but large finite coefficients can hide that. The next
+  // step has none.
+  const bool separated = separate(problem_, here_.theta, here_.theta, *miss) ||
+                         (factor_ && separate(problem_, here_.theta, direction_, *miss));
+  if (!separated && !held_more) return false;
   slots_ = Slots::of(problem_);
   columns_examined_ = true;
   stride_ = 1;
+  must_be_exact_ = false;
   memory_.clear();
   next_decrement_to_try_ = infinity;
   refresh();

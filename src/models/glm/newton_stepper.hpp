@@ -3,6 +3,7 @@
 
 #include <thalweg/descent/lbfgs_memory.hpp>
 
+#include "models/glm/damping.hpp"
 #include "models/glm/model_stepper.hpp"
 #include "models/glm/sample.hpp"
 
@@ -37,6 +38,8 @@ class NewtonStepper final : public ModelStepper {
   void build(Model model);
   void build_diagonal();
   void build_factor(Model model);
+  void factorise(Model model);
+  bool root_comes_first() const;
   bool examine_columns();
   void precondition(Span v);
   double row_curvature() const;
@@ -52,6 +55,8 @@ class NewtonStepper final : public ModelStepper {
   Vector model_theta_;
   std::optional<Diagonal> diagonal_;
   std::optional<Factor> factor_;
+  Damping damping_;
+  bool must_be_exact_ = false;
   LbfgsMemory memory_;
   double diagonal_scale_ = 1;
   std::size_t diagonals_built_ = 0;

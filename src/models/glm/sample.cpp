@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t usual_stride = 16;
 constexpr std::size_t least_stride = 4;
-constexpr std::size_t least_rows_for_a_column = 40;
+constexpr std::size_t least_rows_for_a_column = 32;
 // Neighbouring rows share lines of the cache in a column-major array.
 constexpr std::size_t run = 4;
 
@@ -30,7 +30,7 @@ std::size_t Sample::stride_for(const Problem& whole) {
   const double passes = cost / whole.likelihood.pass_cost();
   if (cost < 3e7 || (whole.quadratic() && passes < 12)) return 1;
   // A sample's Hessian should cost no more than a few passes.
-  const std::size_t wanted = std::max(usual_stride, static_cast<std::size_t>(passes / 3));
+  const std::size_t wanted = std::max(usual_stride, static_cast<std::size_t>(passes / 2));
   const std::size_t stride = std::min(wanted, design.total_rows / (least_rows_for_a_column * design.width()));
   return stride < least_stride ? 1 : stride;
 }

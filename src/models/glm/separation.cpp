@@ -37,7 +37,7 @@ void for_each_margin(Likelihood& rows, ConstSpan theta, const Flags& ignored, co
 }
 
 struct FlatPart {
-  Vector direction;  ///< The part of θ that changes no row but the marked ones.
+  Vector direction;  ///< The part of the heading that changes no row but the marked ones.
   Flags open;        ///< The user's coefficients that some flat direction moves.
 };
 
@@ -54,11 +54,11 @@ void mark_open(const Problem& problem, ConstSpan direction, Flags& open) {
   }
 }
 
-FlatPart flat_part(Problem& problem, ConstSpan theta) {
+FlatPart flat_part(Problem& problem, ConstSpan heading) {
   FlatPart flat{Vector(problem.size()), Flags(problem.user_size())};
   if (Slots::of(problem).fit_in_memory()) {
     hold_flat_coefficients(problem, [&](std::size_t index, ConstSpan direction) {
-      add_scaled(flat.direction, theta[index], direction);
+      add_scaled(flat.direction, heading[index], direction);
       mark_open(problem, direction, flat.open);
     });
     return flat;
@@ -66,9 +66,9 @@ FlatPart flat_part(Problem& problem, ConstSpan theta) {
   const Vector zero(problem.size());
   const Diagonal diagonal(problem, zero);
   Vector bent(problem.size());
-  problem.hessian_product(zero, theta, bent);
+  problem.hessian_product(zero, heading, bent);
   const LinearSolve seen = solve_with_hessian(problem, zero, diagonal, problem.held, bent, 1e-12, 0);
-  step_from(flat.direction, theta, -1, seen.solution);
+  step_from(flat.direction, heading, -1, seen.solution);
   for (std::size_t j = 0; j < problem.size(); ++j) {
     const double part = std::abs(flat.direction[j]) * std::sqrt(diagonal.curvature(j));
     bent[j] = diagonal.curvature(j) > 0 && part < 1e-8 ? 0 : flat.direction[j];
@@ -116,7 +116,7 @@ bool row_is_separated(const Likelihood& rows, std::size_t row) {
 
 }  // namespace
 
-bool separate(Problem& problem, ConstSpan theta, double miss) {
+bool separate(Problem& problem, ConstSpan theta, ConstSpan heading, double miss) {
   Likelihood& rows = problem.likelihood;
   const Flags earlier = rows.separated, held = problem.held;
   const double usual = rows.family() == Family::poisson ? std::min(problem.targets.mean, 1.0) : 1;
@@ -129,7 +129,7 @@ bool separate(Problem& problem, ConstSpan theta, double miss) {
   });
   Finding finding = problem.design.ranks->any(any) ? Finding::unmarked_some : Finding::fails;
   for (int round = 0; round < most_rounds && finding == Finding::unmarked_some; ++round) {
-    const FlatPart flat = flat_part(problem, theta);
+    const FlatPart flat = flat_part(problem, heading);
     finding = test_direction(problem, flat.direction, earlier);
     if (finding == Finding::separates) {
       note_runaway(problem, flat);

@@ -3,13 +3,13 @@
 
 namespace thalweg::glm {
 
-/// Looks for a direction along which some rows are fitted ever better and no other row changes. θ only
-/// suggests where to look: among the rows that it misses by less than `miss`.
+/// Looks for a direction along which some rows are fitted ever better and no other row changes. The arguments
+/// only suggest where to look: near `heading`, and among the rows that θ misses by less than `miss`.
 ///
 /// If there is one, those rows are marked in `Likelihood::separated` and the coefficients that the other
 /// rows leave open are held, so that what remains is the fit of the finite ones (after Clarkson and
 /// Jennrich, 1991). `Problem::runaway` gains the coefficients that are not finite.
-bool separate(Problem& problem, ConstSpan theta, double miss);
+bool separate(Problem& problem, ConstSpan theta, ConstSpan heading, double miss);
 
 /// The columns and rows of the separation that was found.
 Separation describe_separation(const Problem& problem);

@@ -53,7 +53,7 @@ std::string separation_text(const Problem& problem, const Separation& separation
   std::vector<std::string> names;
   for (const auto& [column, rows] : separation.columns) {
     const std::string name = parameter_name(problem.options.column_names, column);
-    names.push_back(complete ? name : fmt::format("{} ({})", name, counted(rows, "row")));
+    names.push_back(complete || rows == 0 ? name : fmt::format("{} ({})", name, counted(rows, "row")));
   }
   const bool one = names.size() == 1, counts = problem.options.form.family == Family::poisson;
   const auto rows = fmt::format("{}{}", complete ? "all " : "", counted(separation.rows, "row"));
