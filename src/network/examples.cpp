@@ -70,8 +70,9 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
     if (!std::isfinite(mean + half_range(j))) continue;
     centres[j] = std::lerp(low[j], high[j], mean / 2);
     spreads[j] = half_range(j) * std::sqrt(std::max(0.0, squares[j] / total - mean * mean));
-    if (robust && at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
-    if (robust) discount_outliers(values.middle_columns(j, 1), rows, centres[j], spreads[j]);
+    if (!robust) continue;
+    discount_outliers(values.middle_columns(j, 1), rows, centres[j], spreads[j]);
+    if (at_low[j] < total) spreads[j] /= std::sqrt(1 - at_low[j] / total);
   }
 }
 

@@ -72,7 +72,7 @@ std::string on_dead_units(const NetworkFit& fit) {
   const Shape& shape = fit.network.shape;
   const bool rectified = shape.activation == Activation::relu || shape.activation == Activation::gelu;
   for (std::size_t i = 0; i < fit.dead_units.size(); ++i) {
-    if (2 * fit.dead_units[i] <= shape.widths[i + 1]) continue;
+    if (3 * fit.dead_units[i] <= 2 * shape.widths[i + 1]) continue;
     return fmt::format(
         "Dead units: {} of the {} in hidden layer {} ended {} on every row tried, so they no longer learn.",
         fit.dead_units[i], shape.widths[i + 1], i + 1, rectified ? "switched off" : "saturated");
