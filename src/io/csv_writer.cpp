@@ -1,5 +1,6 @@
 #include <thalweg/io/csv_writer.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -25,10 +26,16 @@ void CsvWriter::begin_cell() {
 void CsvWriter::label(std::string_view text) {
   begin_cell();
   // Spreadsheets in some regions split at semicolons and tabs too.
-  const bool quoted = text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
+  const bool quoted = std::ranges::any_of(text, [](char letter) {
+    return letter == ',' || letter == ';' || letter == '"' || letter == '\t' || letter == '\r' ||
+           letter == '\n';
+  });
   if (quoted) text_ += '"';
   if (could_run_as_formula(text)) text_ += '\'';
-  for (const char letter : text) text_.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : text) {
+    if (letter == '"') text_ += '"';
+    text_ += letter;
+  }
   if (quoted) text_ += '"';
   row_is_blank_ = row_is_blank_ && text.empty();
 }

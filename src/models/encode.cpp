@@ -28,7 +28,8 @@ Vector checked_codes(const Table& table, const Column& column, std::span<const s
     const std::string& text = column.levels[level];
     std::string help = suggestion(text, known);
     if (help.empty()) help = fmt::format(" It saw {}.", listed(known));
-    throw Error(fmt::format("Column {0} has the {1} {2}, which training never saw.{3} To treat such rows as gaps, give --missing {2}.",
+    throw Error(fmt::format("Column {0} has the {1} {2}, which training never saw.{3} To treat such rows as "
+                            "gaps, give --missing {2}.",
                             cited(column.name), noun, cited(text), escaped(help)),
                 table.place(row, column));
   }
@@ -65,7 +66,8 @@ void for_each_range(std::size_t size, std::size_t cost_of_each, FunctionRef<void
 }
 
 bool can_stay_in_place(const std::vector<Route>& routes) {
-  return !routes.empty() && std::ranges::none_of(routes, &Route::is_text) && std::ranges::is_sorted(routes, {}, &Route::column);
+  return !routes.empty() && std::ranges::none_of(routes, &Route::is_text) &&
+         std::ranges::is_sorted(routes, {}, &Route::column);
 }
 
 // Closes the rows up within each column, and then the columns within the block.
@@ -96,9 +98,11 @@ void compact_in_place(Table& table, const std::vector<Route>& routes, Rows rows,
 void make_dense_room(const Table& table, std::size_t rows, std::size_t width, DesignRows& out) {
   constexpr std::size_t most_added_cells = std::size_t{1} << 30;
   if (rows * width > rows * table.columns.size() + most_added_cells) {
-    throw Error(fmt::format("This model needs dense rows, and {} by {} would take over 8 GB more than the table. "
-                            "Use fewer levels or features.", counted(rows, "row"), counted(width, "column")),
-                {.file = table.file});
+    throw Error(
+        fmt::format("This model needs dense rows, and {} by {} would take over 8 GB more than the table. "
+                    "Use fewer levels or features.",
+                    counted(rows, "row"), counted(width, "column")),
+        {.file = table.file});
   }
   out.block = ColumnBlock(rows, width);
   out.dense = out.block.view(rows, width);
@@ -107,12 +111,14 @@ void make_dense_room(const Table& table, std::size_t rows, std::size_t width, De
 void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, TableFate fate, DesignRows& out) {
   for_each_range(routes.size(), rows.size(), [&](Range range) {
     for (const Route& route : std::span(routes).subspan(range.begin, range.size())) {
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (!route.is_text()) {
-          out.block.column(route.first)[i] = route.column->values[rows[i]];
-        } else if (const std::size_t level = route.level(rows[i]); level > 0) {
-          out.block.column(route.first + level - 1)[i] = 1;
+      if (route.is_text()) {
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          if (const std::size_t level = route.level(rows[i]); level > 0)
+            out.block.column(route.first + level - 1)[i] = 1;
         }
+      } else {
+        std::ranges::transform(rows, out.block.column(route.first).begin(),
+                               [&](std::size_t row) { return route.column->values[row]; });
       }
       if (fate == TableFate::used_up) table.block.release(route.column->values);
     }
@@ -124,7 +130,8 @@ SparseMatrix sparse_of(const std::vector<Route>& routes, Rows rows, std::size_t 
   SparseMatrix matrix{.rows = rows.size(), .columns = width};
   matrix.starts.resize(rows.size() + 1);
   for (const Route& route : routes) {
-    for (std::size_t i = 0; i < rows.size(); ++i) matrix.starts[i + 1] += !route.is_text() || route.level(rows[i]) > 0;
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      matrix.starts[i + 1] += !route.is_text() || route.level(rows[i]) > 0;
   }
   std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
   matrix.indices.resize(matrix.starts.back());
@@ -151,7 +158,8 @@ SparseMatrix libsvm_rows(Table& table, const Coding& coding, Rows rows, TableFat
   std::vector<std::int32_t> places;
   for (const std::int32_t index : table.sparse_indices) {
     const auto place = std::ranges::lower_bound(known, index);
-    places.push_back(place != known.end() && *place == index ? static_cast<std::int32_t>(place - known.begin()) : -1);
+    places.push_back(
+        place != known.end() && *place == index ? static_cast<std::int32_t>(place - known.begin()) : -1);
   }
   const SparseMatrix& from = *table.sparse;
   SparseMatrix matrix{.rows = rows.size(), .columns = known.size()};
@@ -209,7 +217,8 @@ Vector encode_levels(const Table& table, const Column& column, std::span<const s
                      std::string_view noun) {
   const Route route{.column = &column, .codes = checked_codes(table, column, known, rows, noun)};
   Vector places(rows.size());
-  std::ranges::transform(rows, places.begin(), [&](std::size_t row) { return static_cast<double>(route.level(row)); });
+  std::ranges::transform(rows, places.begin(),
+                         [&](std::size_t row) { return static_cast<double>(route.level(row)); });
   return places;
 }
 
@@ -225,7 +234,8 @@ DesignRows encode_features(Table& table, const Coding& coding, Rows rows, bool s
   std::ranges::transform(rows, out.lines.begin(), [&](std::size_t row) { return table.lines[row]; });
   const std::vector<Route> routes = routes_of(table, coding, rows);
   if (sparse) {
-    out.sparse = table.sparse ? libsvm_rows(table, coding, rows, fate) : sparse_of(routes, rows, coding.width());
+    out.sparse =
+        table.sparse ? libsvm_rows(table, coding, rows, fate) : sparse_of(routes, rows, coding.width());
   } else if (fate == TableFate::used_up && can_stay_in_place(routes)) {
     compact_in_place(table, routes, rows, out);
   } else {

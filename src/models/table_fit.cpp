@@ -8,8 +8,6 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
-#include "io/table/layout.hpp"
-
 namespace thalweg {
 namespace {
 
@@ -53,10 +51,11 @@ std::string describe(const Coding& coding, Family family, bool chosen_by_user) {
 
 Vector start_of(const TableFitOptions& options, const std::vector<std::string>& names) {
   if (options.start_names.empty()) return options.glm.start;
+  const NameIndex index(names);
   Vector start(names.size());
   for (std::size_t i = 0; i < options.start_names.size(); ++i) {
     const std::string& name = options.start_names[i];
-    const std::optional<std::size_t> place = tables::find_name(names, name);
+    const std::optional<std::size_t> place = index.find(name);
     if (!place) {
       throw Error(fmt::format("--start names {}, which is not a parameter.{} The parameters are {}.",
                               cited(name), suggestion(name, names), listed(names)));

@@ -137,6 +137,9 @@ TEST(Table, SettlesDecimalMarksFromTheWholeFileOrStops) {
   EXPECT_THAT(numbers_of("x;y\n1;1,234\n", "y", {.decimal_mark = ','}), ElementsAre(1.234));
   EXPECT_THAT(refusal_of("x;y\n1;2.5\n1;3.5\n1;4,5\n", "y"), HasSubstr("line 4"));
 
+  EXPECT_THAT(numbers_of("x;y\n0,5;1.234\n1;7\n1;2.345\n1;0.125\n", "y"),
+              ElementsAre(1.234, 7, 2.345, 0.125));
+
   const std::string late = "x;y\n" + many("1;1.234\n") + "0,5;2\n";
   EXPECT_EQ(numbers_of(late, "y").front(), 1234);
   EXPECT_EQ(table_of(late, {}, {.only = {"y"}}).numbers("y").front(), 1234);

@@ -52,6 +52,24 @@ struct Column {
   std::optional<Error> fault;
 };
 
+/// A list of names, to look names up in.
+class NameIndex {
+ public:
+  NameIndex() = default;
+  explicit NameIndex(std::span<const std::string> names);
+
+  /// The place of that name, or else of the only one that differs from it just in letter case.
+  std::optional<std::size_t> find(std::string_view name) const;
+
+ private:
+  struct Entry {
+    std::string folded;
+    std::string name;
+    std::size_t place = 0;
+  };
+  std::vector<Entry> entries_;  ///< Sorted by `folded`.
+};
+
 /// A table in memory. With several ranks each holds its own rows, and all agree on the rest.
 struct Table {
   std::string file;
@@ -60,6 +78,7 @@ struct Table {
   std::size_t first_row = 0;       ///< Rows held by the ranks before this one.
   std::vector<Column> columns;     ///< The chosen ones, in the file's order. LIBSVM has one, `label`.
   std::vector<std::string> names;  ///< Of every column in the file.
+  NameIndex name_index;            ///< Of `names`.
   std::vector<std::size_t> lines;  ///< The line on which each row starts.
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed.
   ColumnBlock block;               ///< Owns the columns' values.
@@ -67,8 +86,7 @@ struct Table {
   std::optional<SparseMatrix> sparse;        ///< The features of a LIBSVM file.
   std::vector<std::int32_t> sparse_indices;  ///< The file's index for each column of `sparse`, rising.
 
-  /// The column of that name; or else the only one that differs from it just in letter case. Null if
-  /// there is none.
+  /// Null if there is none.
   const Column* find(std::string_view name) const;
   /// The same, but throws an Error with a suggestion if there is none, and throws the column's fault.
   const Column& column(std::string_view name) const;

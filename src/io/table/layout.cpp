@@ -35,7 +35,8 @@ std::string_view read_head(const Source& source, const TableOptions& options, st
 
 void check_encoding(std::string_view head, const std::string& file) {
   const std::size_t valid = valid_utf8_prefix(head);
-  if (valid < head.size()) refuse_encoding({.file = file, .line = 1 + count_line_ends(head.substr(0, valid))});
+  if (valid < head.size())
+    refuse_encoding({.file = file, .line = 1 + count_line_ends(head.substr(0, valid))});
   if (head.substr(0, 2).find('\0') != std::string_view::npos) refuse_encoding({.file = file, .line = 1});
 }
 
@@ -98,8 +99,8 @@ void name_columns(std::vector<std::string> cells, std::span<const SampleRow> dat
 
 void note_skipped_rows(const Sample& sample, const RowRoles& roles, Layout& layout) {
   if (const std::size_t titles = roles.header.value_or(roles.first_data); titles > 0) {
-    layout.notes.push_back(fmt::format("The table starts on line {}, below {} of titles.", sample.rows[titles].line,
-                                       counted(titles, "line")));
+    layout.notes.push_back(fmt::format("The table starts on line {}, below {} of titles.",
+                                       sample.rows[titles].line, counted(titles, "line")));
   }
   if (roles.units_row) {
     layout.notes.push_back(fmt::format("Line {} holds no numbers, and was skipped as a row of units.",
@@ -113,7 +114,8 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
                             : best_sample(text, layout.first_line, options.missing);
   if (sample.rows.empty()) throw Error("The file holds no table: it is empty.", {.file = file});
   if (sample.width > most_columns) {
-    throw Error(fmt::format("The table is wider than the limit of {}.", counted(most_columns, "column")), {.file = file});
+    throw Error(fmt::format("The table is wider than the limit of {}.", counted(most_columns, "column")),
+                {.file = file});
   }
   const std::vector<std::string> expected = expected_names(choice);
   RowRoles roles = find_roles(sample, options.header, expected);
@@ -141,7 +143,8 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
 
 bool names_a_total(std::string_view label) {
   static constexpr std::array<std::string_view, 13> words = {
-      "total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "somme", "suma", "итого", "合计", "合計"};
+      "total",  "totals", "grand total", "sum",   "summe", "gesamt", "totale",
+      "totaal", "somme",  "suma",        "итого", "合计",  "合計"};
   if (label.ends_with(':')) label.remove_suffix(1);
   return std::ranges::find(words, folded(label)) != words.end();
 }
@@ -159,9 +162,12 @@ Layout find_layout(const Source& source, const TableOptions& options, const Colu
   const std::string_view text = head.substr(layout.begin);
   layout.format = options.format.value_or(looks_like_libsvm(text) ? TableFormat::libsvm : TableFormat::csv);
   if (layout.format == TableFormat::csv) {
-    lay_out_cells(text, options.separator ? options.separator : declared, options, choice, source.name(), layout);
-  } else if (options.separator || options.header == true || options.decimal_mark == ',' || options.date_order) {
-    throw Error("A LIBSVM file has no header, separator, decimal comma or dates to set.", {.file = source.name()});
+    lay_out_cells(text, options.separator ? options.separator : declared, options, choice, source.name(),
+                  layout);
+  } else if (options.separator || options.header == true || options.decimal_mark == ',' ||
+             options.date_order) {
+    throw Error("A LIBSVM file has no header, separator, decimal comma or dates to set.",
+                {.file = source.name()});
   }
   layout.begin = std::min(layout.begin, source.size());
   layout.sample_end = std::min(layout.sample_end, source.size());
@@ -185,23 +191,16 @@ DataEnd end_of_rows(const Source& source, Range rows, char separator) {
   while (label.empty() && !splitter.row_ended()) label = splitter.cell();
   if (label == "```") return {begin + line_end + 1};
   if (!names_a_total(label) || tail.find(label) < line_end) return {rows.end};
-  return {begin + line_end + 1, fmt::format("The last row, {}, was skipped as a row of totals.", cited(label))};
-}
-
-std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name) {
-  const auto exact = std::ranges::find(names, composed(trimmed(name)));
-  if (exact != names.end()) return exact - names.begin();
-  const std::string wanted = folded(trimmed(name));
-  const auto matches = [&](const std::string& known) { return folded(known) == wanted; };
-  if (std::ranges::count_if(names, matches) != 1) return {};
-  return std::ranges::find_if(names, matches) - names.begin();
+  return {begin + line_end + 1,
+          fmt::format("The last row, {}, was skipped as a row of totals.", cited(label))};
 }
 
 void refuse_name(std::span<const std::string> names, std::string_view name, const std::string& file) {
   std::string help = suggestion(name, names);
   if (names.front() == "1" && names.back() == std::to_string(names.size())) {
-    help = fmt::format(" No header was found, so the columns are named 1 to {}; --header takes names from the first row.",
-                       names.size());
+    help = fmt::format(
+        " No header was found, so the columns are named 1 to {}; --header takes names from the first row.",
+        names.size());
   } else if (help.empty()) {
     help = fmt::format(" The columns are {}.", listed(names, 20));
   }

@@ -39,9 +39,6 @@ struct DataEnd {
 /// Where the rows of data end: before a last row of totals, or the fence of a block of code.
 DataEnd end_of_rows(const Source& source, Range rows, char separator);
 
-/// The place of a name, or of the only one that differs from it just in letter case.
-std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name);
-
 [[noreturn]] void refuse_name(std::span<const std::string> names, std::string_view name,
                               const std::string& file);
 [[noreturn]] void refuse_encoding(const Place& place);

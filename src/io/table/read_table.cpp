@@ -27,8 +27,9 @@ std::vector<ScannedColumn> every_column(const Layout& layout) {
 
 std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoice& choice,
                                           const std::string& file) {
+  const NameIndex index(layout.names);
   const auto position = [&](const std::string& name) {
-    const std::optional<std::size_t> found = find_name(layout.names, name);
+    const std::optional<std::size_t> found = index.find(name);
     if (!found) refuse_name(layout.names, name, file);
     return *found;
   };
@@ -86,6 +87,7 @@ class TableReader {
     }
     const std::vector<Chunk> chunks = plan_chunks(source, rows, first_line, separator(), ranks);
     Table table = separator() ? read_cells(source, chunks, ranks) : read_libsvm(source, chunks, ranks);
+    table.name_index = NameIndex(table.names);
     table.notes = std::move(notes);
     const std::vector<std::size_t> counts = gather_items(ranks, std::vector{table.rows});
     table.total_rows = std::reduce(counts.begin(), counts.end());

@@ -32,12 +32,22 @@ struct Findings {
 // A digit never follows a whole run of digits, so as a decimal mark it never matches.
 constexpr char whole_numbers_only = '0';
 
+// False for 1234 and 1.234; true for 0.234, 12.5 and whatever else is not sure to be like those.
+bool shows_its_mark(std::string_view number, char mark) {
+  if (number.starts_with('"')) number = number.substr(1, number.size() - 2);
+  if (number.starts_with('-')) number.remove_prefix(1);
+  const std::size_t size = number.size();
+  const bool like_thousands = size >= 5 && size <= 7 && number[size - 4] == mark && number[0] > '0' &&
+                              is_digit(number[size - 3]) && is_digit(number[size - 2]);
+  return !like_thousands && number.find(mark) != std::string_view::npos;
+}
+
 /// The little that the hot loop needs of a column of the file.
 struct Lane {
   double* values = nullptr;  ///< Null if the column is not read.
-  /// For reading plain numbers straight from the text; 0 if they cannot be. It is `whole_numbers_only` until
-  /// a cell has shown the mark beyond doubt, so that each cell with a mark is examined up to then.
-  char decimal_mark = 0;
+  char decimal_mark = 0;     ///< For reading plain numbers straight from the text; 0 if they cannot be.
+  /// The most telling sort of number seen so far. A cell that could tell more is examined in full.
+  Fit known = both_alike;
   std::size_t plain_numbers = 0;
   Reading reading;
   Findings* findings = nullptr;
@@ -124,7 +134,9 @@ class alignas(64) Scanner {
       stop = scan_number(begin + 1, splitter.end(), lane.values[row], lane.decimal_mark);
       stop = stop && *stop == '"' ? stop + 1 : nullptr;
     }
-    if (!stop || !splitter.accept(stop)) return false;
+    if (!stop || (lane.known == both_unlike && shows_its_mark({begin, stop}, lane.decimal_mark)))
+      return false;
+    if (!splitter.accept(stop)) return false;
     ++lane.plain_numbers;
     return true;
   }
@@ -148,11 +160,16 @@ class alignas(64) Scanner {
     if (cell.kind == CellKind::text) check_encoding(text, position);
     findings.tally.add(cell, text, line);
     lane.values[rows_.end] = cell.values[lane.reading.convention];
-    if (lane.decimal_mark == whole_numbers_only &&
-        findings.tally.of(CellKind::number)[lane.reading.convention].count > 0) {
-      count_plain_numbers(lane);
-      lane.decimal_mark = ".,"[lane.reading.convention];
-    }
+    if (lane.decimal_mark != 0 && lane.known != lane.reading.convention) learn_mark(lane);
+  }
+
+  void learn_mark(Lane& lane) const {
+    const auto& fits = lane.findings->tally.of(CellKind::number);
+    const auto sure = static_cast<Fit>(lane.reading.convention);
+    if (fits[sure].count == 0 && fits[both_unlike].count == 0) return;
+    count_plain_numbers(lane);
+    lane.known = fits[sure].count > 0 ? sure : both_unlike;
+    lane.decimal_mark = ".,"[lane.reading.convention];
   }
 
   std::string_view next_cell(Splitter& splitter, std::size_t position) const {
@@ -184,8 +201,7 @@ class alignas(64) Scanner {
   void count_plain_numbers(Lane& lane) const {
     auto& fits = lane.findings->tally.values[static_cast<std::size_t>(CellKind::number)];
     // Their lines are not known, so they must never be the example.
-    fits[lane.decimal_mark == whole_numbers_only ? both_alike : lane.reading.convention].add(
-        "a number", SIZE_MAX, lane.plain_numbers);
+    fits[lane.known].add("a number", SIZE_MAX, lane.plain_numbers);
     lane.plain_numbers = 0;
   }
 

@@ -11,6 +11,7 @@
 
 #include "io/table/cell.hpp"
 #include "io/table/layout.hpp"
+#include "io/table/splitter.hpp"
 
 namespace thalweg {
 namespace {
@@ -20,14 +21,28 @@ std::string gaps_by_column(std::span<const Column* const> columns) {
   std::erase_if(costly, [](const Column* column) { return column->gaps == 0; });
   std::ranges::stable_sort(costly, std::greater(), &Column::gaps);
   std::vector<std::string> counts;
-  for (const Column* column : costly) counts.push_back(fmt::format("{} in {}", column->gaps, cited(column->name)));
+  for (const Column* column : costly)
+    counts.push_back(fmt::format("{} in {}", column->gaps, cited(column->name)));
   return listed(counts);
 }
 
 }  // namespace
 
+NameIndex::NameIndex(std::span<const std::string> names) {
+  for (const std::string& name : names) entries_.push_back({folded(name), name, entries_.size()});
+  std::ranges::sort(entries_, {}, &Entry::folded);
+}
+
+std::optional<std::size_t> NameIndex::find(std::string_view name) const {
+  name = tables::trimmed(name);
+  const auto alike = std::ranges::equal_range(entries_, folded(name), {}, &Entry::folded);
+  const auto found =
+      alike.size() == 1 ? alike.begin() : std::ranges::find(alike, composed(name), &Entry::name);
+  return found == alike.end() ? std::nullopt : std::optional(found->place);
+}
+
 const Column* Table::find(std::string_view name) const {
-  const std::optional<std::size_t> index = tables::find_name(names, name);
+  const std::optional<std::size_t> index = name_index.find(name);
   if (!index) return nullptr;
   const auto found = std::ranges::lower_bound(columns, *index + 1, {}, &Column::position);
   return found != columns.end() && found->position == *index + 1 ? &*found : nullptr;
@@ -44,7 +59,8 @@ ConstSpan Table::numbers(std::string_view name) const {
   const Column& found = column(name);
   if (found.kind != ColumnKind::text) return found.values;
   const auto is_text = [&](double level) {
-    return !std::isnan(level) && !tables::classify(found.levels[static_cast<std::size_t>(level)], {}).is_value();
+    return !std::isnan(level) &&
+           !tables::classify(found.levels[static_cast<std::size_t>(level)], {}).is_value();
   };
   const auto first = std::ranges::find_if(found.values, is_text);
   const std::string cause = fmt::format("Column {} holds text, where numbers are needed", cited(found.name));
@@ -78,12 +94,15 @@ RowFilter rows_without_gaps(const Table& table, std::span<const Column* const> c
   ranks.sum({&dropped, 1});
   filter.dropped = static_cast<std::size_t>(dropped);
   if (2 * filter.dropped > table.total_rows) {
-    throw Error(fmt::format("Over half of the rows, {} of {}, have a gap: {}. Fill the gaps, or leave those columns out.",
-                            filter.dropped, table.total_rows, gaps_by_column(columns)),
-                {.file = table.file});
+    throw Error(
+        fmt::format(
+            "Over half of the rows, {} of {}, have a gap: {}. Fill the gaps, or leave those columns out.",
+            filter.dropped, table.total_rows, gaps_by_column(columns)),
+        {.file = table.file});
   }
   if (filter.dropped > 0) {
-    filter.note = fmt::format("Left out {} with gaps: {}.", counted(filter.dropped, "row"), gaps_by_column(columns));
+    filter.note =
+        fmt::format("Left out {} with gaps: {}.", counted(filter.dropped, "row"), gaps_by_column(columns));
   }
   return filter;
 }
