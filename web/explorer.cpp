@@ -39,8 +39,12 @@ Scene preset_scene(const std::string& name) {
 std::vector<Settings> runs_of(const ExploreOptions& options, const Site& site) {
   std::vector<std::string> methods = options.methods;
   if (methods.empty()) methods = {options.momentum ? "momentum" : "gd"};
-  if (methods == std::vector<std::string>{"gd"} && options.rates.empty() && !options.momentum)
-    return site.telling_runs();
+  if (methods == std::vector<std::string>{"gd"} && options.rates.empty() && !options.momentum) {
+    std::vector<Settings> runs = site.telling_runs();
+    // In a table's own units, no fixed rate is likely to arrive.
+    if (options.loss && options.methods.empty()) runs.push_back({.method = "auto"});
+    return runs;
+  }
   const auto any_takes = [&](bool Method::* setting) {
     return std::ranges::any_of(methods, [&](const std::string& name) { return method_named(name).*setting; });
   };
@@ -81,34 +85,44 @@ Json methods_json() {
   return list;
 }
 
-// A trail for each stop of the slider, and for each run that differs from `settings` only in its rate.
-Json sweep_of(const Site& site, const Scene& scene, const Settings& settings) {
-  std::vector<std::optional<double>> rates;
-  if (method_named(settings.method).takes_rate) {
-    for (const double stop : site.rates_for(settings).stops) rates.emplace_back(stop);
+// The runs that differ at most in their rate.
+struct Sweep {
+  Settings settings;
+  std::vector<std::optional<double>> rates;  ///< Each stop of the slider, and each rate in the race.
+};
+
+std::vector<Sweep> sweeps_of(const Site& site, const Scene& scene) {
+  constexpr std::size_t most_recorded_steps = 250'000;
+  std::vector<Sweep> sweeps;
+  for (Settings settings : scene.runs) {
+    const std::optional<double> rate = std::exchange(settings.rate, std::nullopt);
+    auto sweep = std::ranges::find(sweeps, settings, &Sweep::settings);
+    if (sweep == sweeps.end()) {
+      const Vector stops =
+          method_named(settings.method).takes_rate ? site.rates_for(settings).stops : Vector{};
+      sweep = sweeps.insert(sweep, {settings, {stops.begin(), stops.end()}});
+    }
+    if (std::ranges::count(sweep->rates, rate) == 0) sweep->rates.push_back(rate);
   }
-  for (Settings run : scene.runs) {
-    const std::optional<double> rate = std::exchange(run.rate, std::nullopt);
-    if (run == settings && std::ranges::count(rates, rate) == 0) rates.push_back(rate);
+  std::size_t runs = 0;
+  for (const Sweep& sweep : sweeps) runs += sweep.rates.size();
+  if (runs * scene.rules.steps > most_recorded_steps) {
+    throw Error(fmt::format("This export holds {} for its sliders, so each may have up to {}.",
+                            counted(runs, "run"), counted(most_recorded_steps / runs, "step")));
   }
-  Json sweep = Json::array();
-  for (Settings run = settings; const std::optional<double> rate : rates) {
-    run.rate = rate;
-    sweep.push_back({{"rate", or_null(rate)}, {"trail", site.trail(run, scene.rules)}});
-  }
-  return sweep;
+  return sweeps;
 }
 
 Json recording_of(const Site& site, const Scene& scene) {
   Json methods = Json::array();
-  std::vector<Settings> recorded;
-  for (Settings settings : scene.runs) {
-    settings.rate.reset();
-    if (std::ranges::count(recorded, settings) > 0) continue;
-    recorded.push_back(settings);
-    methods.push_back({{"settings", json_of(settings)},
-                       {"dial", site.dial(settings)},
-                       {"sweep", sweep_of(site, scene, settings)}});
+  for (const auto& [settings, rates] : sweeps_of(site, scene)) {
+    Json sweep = Json::array();
+    for (Settings run = settings; const std::optional<double> rate : rates) {
+      run.rate = rate;
+      sweep.push_back({{"rate", or_null(rate)}, {"trail", site.trail(run, scene.rules)}});
+    }
+    methods.push_back(
+        {{"settings", json_of(settings)}, {"dial", site.dial(settings)}, {"sweep", std::move(sweep)}});
   }
   // Wider than the view, to fill a frame of any shape and leave room to pan.
   const plot::View view = scene.view.value_or(site.opening_view());
@@ -165,17 +179,20 @@ struct Explorer::State {
   }
 };
 
-Explorer::Explorer(ExploreOptions options) : state_(std::make_unique<State>()) {
+Explorer::Explorer(const ExploreOptions& options) : state_(std::make_unique<State>()) {
   const bool own = !options.formula.empty() || options.loss;
   if (!options.formula.empty() + options.loss.has_value() + !options.preset.empty() > 1) {
     throw Error("Give a loss of your own or a preset, not both.");
   }
   Scene scene =
       own ? Scene{.spot = {options.formula}} : preset_scene(options.preset.empty() ? "bowl" : options.preset);
-  state_->own_loss = std::move(options.loss);
+  state_->own_loss = options.loss;
   for (const auto& [name, value] : options.start) scene.spot.start[name] = value;
   if (!options.start.empty()) scene.view.reset();
   if (own && options.start.size() >= 2) scene.spot.slice = {options.start[0].first, options.start[1].first};
+  // Among many coefficients, two picked blindly seldom show why a run is slow.
+  const bool many = state_->own_loss && state_->own_loss->names.size() > 2;
+  if (many && scene.spot.slice.empty()) scene.spot.slice = {""};
   scene.rules.steps = options.steps.value_or(scene.rules.steps);
   if (options.within) scene.rules.within = options.within;
   validate(scene.rules);

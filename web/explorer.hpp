@@ -45,7 +45,7 @@ class Explorer {
   };
 
   /// Throws an Error for bad options.
-  explicit Explorer(ExploreOptions options);
+  explicit Explorer(const ExploreOptions& options);
   ~Explorer();
 
   /// A page that sends its requests to the address that it came from.

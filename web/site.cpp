@@ -40,6 +40,16 @@ Loss loss_of(const std::string& text) {
   return {text, names, objective_of(formula, names)};
 }
 
+// Digits that the page never shows would double the size of an export.
+double shortened(double value, int digits) {
+  return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(not_a_number);
+}
+
+Vector shortened(Vector values, int digits) {
+  for (double& value : values) value = shortened(value, digits);
+  return values;
+}
+
 Json json_of(plot::Point place) {
   return std::isfinite(place.x) && std::isfinite(place.y) ? Json{place.x, place.y} : Json();
 }
@@ -146,9 +156,7 @@ Json Site::place_of(ConstSpan point, double loss) const {
   return json_of(point.size() == 1 ? plot::Point{point[0], loss} : plane_.project(point));
 }
 
-double Site::arrival_distance() const {
-  return parse_number(rounded(plot::round_step(survey_.length / 100))).value_or(0);
-}
+double Site::arrival_distance() const { return shortened(plot::round_step(survey_.length / 100), 1); }
 
 std::string Site::note() const {
   const char* centre = survey_.minimum ? "minimum" : "start";
@@ -248,7 +256,7 @@ Json Site::trail(const Settings& settings, const Rules& rules) const {
                                          .names = names()});
   const auto listed_part = [&](const Vector& values) {
     Json part = Json::array();
-    for (const std::size_t column : columns_) part.push_back(values[column]);
+    for (const std::size_t column : columns_) part.push_back(shortened(values[column], 4));
     return part;
   };
   const plot::Plane directions{Vector(names().size()), plane_.across, plane_.up};
@@ -258,7 +266,8 @@ Json Site::trail(const Settings& settings, const Rules& rules) const {
     const plot::Point slope = directions.project(trail.gradients[step]);
     places.push_back(place_of(result.path[step], result.losses[step]));
     // On a curve, the way down is along the tangent.
-    downhill.push_back(json_of(plot::Point{-slope.x, names().size() == 1 ? -slope.x * slope.x : -slope.y}));
+    const double rise = names().size() == 1 ? slope.x * slope.x : slope.y;
+    downhill.push_back(json_of(plot::Point{shortened(-slope.x, 3), shortened(-rise, 3)}));
     points.push_back(listed_part(result.path[step]));
     gradients.push_back(listed_part(trail.gradients[step]));
   }
@@ -268,8 +277,8 @@ Json Site::trail(const Settings& settings, const Rules& rules) const {
           {"points", std::move(points)},
           {"gradients", std::move(gradients)},
           {"losses", result.losses},
-          {"distances", trail.distances},
-          {"miss_angles", trail.miss_angles},
+          {"distances", shortened(trail.distances, 4)},
+          {"miss_angles", shortened(trail.miss_angles, 4)},
           {"bottom", trail.bottom ? place_of(*trail.bottom) : Json()},
           {"stops",
            {{"gradient", or_null(trail.gradient_stop(rules.gradient_tolerance))},

@@ -14,7 +14,8 @@ std::optional<Vector> bottom_of(const Objective& objective, const Survey& survey
                                 double seconds) {
   if (result.outcome == Outcome::converged) return result.parameters;
   if (flew_off(result) || result.outcome == Outcome::invalid_start) return survey.minimum;
-  return bottom_from(objective, result.parameters, seconds);
+  const std::optional<Vector> own = bottom_from(objective, result.parameters, seconds);
+  return own ? own : survey.minimum;
 }
 
 }  // namespace

@@ -146,3 +146,10 @@ def test_a_column_name_stays_text_in_the_export_and_its_pictures(thalweg, visit)
 
     assert MARKUP in ElementTree.fromstring(saved("SVG")).itertext()
     assert saved("PNG").startswith(b"\x89PNG")
+
+
+def test_a_fit_of_many_coefficients_opens_on_its_extreme_directions(serve, visit, examples):
+    page = visit(serve(examples / "exams.csv", "--target", "passed"))
+    expect(page.locator("#map .axis-label")).to_have_text(["gentlest direction", "stiffest direction"])
+    expect(page.locator("h1")).to_contain_text("Auto gets there first")
+    expect_losses(page, ["0.69315"])  # log 2

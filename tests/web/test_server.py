@@ -101,6 +101,7 @@ def test_a_loss_that_is_no_bowl_still_gets_a_map(serve, formula):
         (["--method", "lbfgs", "--rates", "0.1"], "takes a rate"),
         (["--rates", "-1"], "rate"),
         (["--rates", "1,2,3,4,5,6,7"], "at most 6"),
+        (["--method", "gd,momentum,adam", "--steps", "5000"], "each may have up to"),
         (["--target", "y"], "TABLE"),
         (["--port", "8000"], "--port"),
     ],

@@ -106,7 +106,10 @@ export function drawFactorChart({ scene, dial }) {
   const frame = new Frame(element, /** @type {View} */ ([0, dial.most, 0, 1.5]), roomFor(up));
   const inside = svg("svg", frame.box());
   element.replaceChildren(frame.axes(["rate", ""], frame.ticksAcross(), up), inside);
-  if (dial.factors.length === 0) return;
+  if (dial.factors.length === 0) {
+    inside.append(svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, "no fixed factors"));
+    return;
+  }
 
   const pixelsOf = (/** @type {number[]} */ sizes) =>
     sizes.map((size, i) => frame.pixel([dial.rates[i], size]));

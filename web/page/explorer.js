@@ -175,7 +175,7 @@ export class Explorer {
     let { scene } = this;
     const survey = await source.survey(scene, wish.dragTo ?? null);
     scene = { ...scene, start: Object.fromEntries(survey.names.map((name, i) => [name, survey.start[i]])) };
-    if (wish.refit || scene.runs.length === 0) scene = fitted(scene, survey);
+    if (wish.refit || scene.runs.length === 0) scene = fitted(scene, survey, this.race?.survey);
     if (wish.pickRate) scene = withRate(scene, await source.dial(scene, scene.runs[scene.chosen]));
     const [dial, ...trails] = await Promise.all([
       source.dial(scene, scene.runs[scene.chosen]),
@@ -213,11 +213,12 @@ export class Explorer {
       document.body.classList.remove("stale");
       this.lossPanel.showProblem(null);
     }
+    // The drawings go first: they measure the page, which is quick while little of it has changed.
+    this.#layOutCharts();
+    this.#layOutMap();
     this.lossPanel.layOut(race);
     this.racePanel.layOut(race, latest);
     this.#table.layOut(race);
-    this.#layOutMap();
-    this.#layOutCharts();
   }
 
   #layOutMap() {

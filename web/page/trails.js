@@ -48,6 +48,7 @@ function pinnedBall(run, pixel, frame) {
     pixel[0] + rems * frame.rem * Math.cos(angle),
     pixel[1] + rems * frame.rem * Math.sin(angle),
   ];
+  if (!frame.holds(out(2.5))) return ballOnMap(run, pixel, frame);
   const pin = svg("path", { class: "trail", style: colourOf(run), d: lineThrough([out(0.7), out(2)]) });
   return svg("g", {}, pin, ball(run, out(2), 0.72 * frame.rem));
 }
@@ -142,7 +143,7 @@ export function drawTrails(trails, chosen, frame, position) {
     if (run === chosen && (Number.isInteger(position) || position >= last)) {
       lines.push(...compass(trails[run], frame, Math.min(position, last), end));
     }
-    const arrived = position >= (trails[run].stops.arrival ?? Infinity) && frame.holds(end, 2.6 * frame.rem);
+    const arrived = position >= (trails[run].stops.arrival ?? Infinity);
     balls.push(arrived ? pinnedBall(run, end, frame) : ballOnMap(run, end, frame));
   }
   return { lines, balls };

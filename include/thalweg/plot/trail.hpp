@@ -11,7 +11,7 @@ namespace thalweg::plot {
 /// A run with what a lesson wants to know of each step. NaN stands for what is not known.
 struct Trail {
   Result result;
-  /// The minimum of the valley that the run ended in, or that of the survey if it flew off.
+  /// The minimum of the valley that the run ended in, or that of the survey if it ended in none.
   std::optional<Vector> bottom;
   std::optional<Regime> regime;      ///< Of plain gradient descent at a fixed rate.
   bool gentlest_is_slowest = false;  ///< Then it sets the pace, whatever the regime of the stiffest.
