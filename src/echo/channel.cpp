@@ -33,7 +33,7 @@ void Channel::process(ConstSamples far, ConstSamples mic, Samples out) {
   const bool echoing = playing_blocks_ > 0 && filter_->hears_echo();
   for (std::size_t i = 0; i < mic.size(); ++i) echo_[i] = mic[i] - error_[i];
   if (method_ == EchoMethod::automatic) {
-    rumble_filter_.find(error_, echoing, rumble_);
+    rumble_filter_.find(error_, energies.mic, echoing, rumble_);
     for (std::size_t i = 0; i < mic.size(); ++i) error_[i] -= rumble_[i];
   }
   energies.filter_out = energy(error_);

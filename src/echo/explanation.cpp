@@ -113,9 +113,8 @@ Cause why_little(EchoReport& report, const Logbook& logbook, const Layout& layou
   return {
       EchoTrouble::other_sound,
       method == EchoMethod::automatic
-          ? "There is an echo, but most of the sound is something else: a near voice, noise, a loudspeaker "
-            "that "
-            "distorts, or reverberation that outlasts the tail."
+          ? "There is an echo, but most of the sound does not fit it: a near voice, noise, a loudspeaker "
+            "that distorts, clocks that drift too fast, or reverberation that outlasts the tail."
           : "There is an echo, but near voices, noise and drift throw this method off. Try the method auto."};
 }
 

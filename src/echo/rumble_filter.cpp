@@ -38,8 +38,8 @@ RumbleFilter::RumbleFilter(const Layout& layout)
       first_low_(rumble_hertz, layout.sample_rate / group),
       second_low_(first_low_) {}
 
-void RumbleFilter::find(ConstSamples sound, bool wanted, Samples rumble) {
-  listen(sound);
+void RumbleFilter::find(ConstSamples sound, float mic_energy, bool wanted, Samples rumble) {
+  listen(sound, mic_energy);
   wanted = wanted && presence_ > least_presence;
   if (!wanted && share_ == 0) {
     std::ranges::fill(rumble, 0.0F);
@@ -59,7 +59,7 @@ void RumbleFilter::find(ConstSamples sound, bool wanted, Samples rumble) {
   for (int i = 0; i < std::ssize(sound); ++i) rumble[i] *= from + change * static_cast<float>(i + 1);
 }
 
-void RumbleFilter::listen(ConstSamples sound) {
+void RumbleFilter::listen(ConstSamples sound, float mic_energy) {
   double low_energy = 0;
   for (std::size_t i = 0; i < sound.size(); i += group) {
     const double mean = std::accumulate(&sound[i], &sound[i] + group, 0.0F) / group;
@@ -67,8 +67,8 @@ void RumbleFilter::listen(ConstSamples sound) {
     low_energy += group * low * low;
   }
   follow(rumble_energy_, low_energy, 0.3);
-  follow(sound_energy_, static_cast<double>(energy(sound) + tiny_power), 0.3);
-  follow(presence_, rumble_energy_ > prominent_share * sound_energy_ ? 1.0F : tiny_power, 0.004F);
+  follow(mic_energy_, static_cast<double>(mic_energy + tiny_power), 0.3);
+  follow(presence_, rumble_energy_ > prominent_share * mic_energy_ ? 1.0F : tiny_power, 0.004F);
 }
 
 }  // namespace thalweg::echo

@@ -11,8 +11,8 @@ class RumbleFilter {
  public:
   explicit RumbleFilter(const Layout& layout);
 
-  /// Writes the rumble in a block; it fades to zero while not `wanted`.
-  void find(ConstSamples sound, bool wanted, Samples rumble);
+  /// Writes the rumble in a block of the filter's error; it fades to zero while not `wanted`.
+  void find(ConstSamples sound, float mic_energy, bool wanted, Samples rumble);
 
  private:
   /// A second-order Butterworth filter in state-variable form.
@@ -33,14 +33,14 @@ class RumbleFilter {
     double low_state_ = 0;
   };
 
-  void listen(ConstSamples sound);
+  void listen(ConstSamples sound, float mic_energy);
 
   Section split_;
   Section first_low_;  ///< These two run on the means of groups of samples.
   Section second_low_;
   double removable_energy_ = 0;
   double rumble_energy_ = 0;
-  double sound_energy_ = 0;
+  double mic_energy_ = 0;
   float presence_ = 0;
   float share_ = 0;
 };
