@@ -123,6 +123,7 @@ void LevenbergMarquardt::update_metric() {
     sizes_[j] = std::max(sizes_[j], std::abs(point_[j]));
     const double by_size = loss_ / sizes_[j] / sizes_[j];
     metric_[j] = gram(j, j) + (by_size < infinity ? by_size : 0);
+    if (options_.project && problem_.is_linear_in(j)) metric_[j] = epsilon * gram(j, j);
   }
 }
 
@@ -156,7 +157,7 @@ double LevenbergMarquardt::try_step() {
   options_.bounds.project(trial_);
   if (!all_finite(trial_)) return not_a_number;
   ++evaluations_;
-  return problem_.loss(trial_);
+  return options_.project ? problem_.fit_linear(trial_, options_.bounds) : problem_.loss(trial_);
 }
 
 void LevenbergMarquardt::accept(double loss) {

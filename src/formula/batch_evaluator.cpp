@@ -12,13 +12,15 @@ using formula::joined;
 
 namespace {
 
-void run(BatchProgram& program, const Batch& batch, ConstSpan direction, Span first_output) {
+void run(BatchProgram& program, const Batch& batch, ConstSpan direction, Span first_output,
+         MatrixView<double> slopes) {
   if (first_output.empty()) return;
   program.set_scalars(batch.scalars, direction);
   for (std::size_t k = 0; k < batch.columns.size(); ++k) {
     program.set_column(k, batch.columns[k].data() + batch.first_row);
   }
   program.set_output(0, first_output.data());
+  for (std::size_t k = 0; k < slopes.rows; ++k) program.set_output(1 + k, &slopes(k, 0));
   program.run(first_output.size());
 }
 
@@ -27,7 +29,7 @@ void run(BatchProgram& program, const Batch& batch, ConstSpan direction, Span fi
 struct BatchEvaluator::Programs {
   BatchProgram for_values;
   BatchProgram for_slopes;
-  BatchProgram for_second_derivatives;
+  BatchProgram for_bends;
 };
 
 BatchEvaluator::BatchEvaluator(const Formula& formula, const BatchNames& names) {
@@ -43,10 +45,10 @@ BatchEvaluator::BatchEvaluator(const Formula& formula, const BatchNames& names) 
   const std::vector<Id> slopes = gradient_of(work.graph, work.root, varied);
   const std::vector<Id> rate = rates_of(work.graph, value, varied, direction);
   const std::vector<Id> second_rate = rates_of(work.graph, rate, varied, direction);
-  programs_ =
-      std::make_unique<Programs>(Programs{{work.graph, scalars, columns, value},
-                                          {work.graph, scalars, columns, joined(value, slopes)},
-                                          {work.graph, joined(scalars, direction), columns, second_rate}});
+  programs_ = std::make_unique<Programs>(
+      Programs{{work.graph, scalars, columns, value},
+               {work.graph, scalars, columns, joined(value, slopes)},
+               {work.graph, joined(scalars, direction), columns, joined(second_rate, slopes)}});
 }
 
 BatchEvaluator::BatchEvaluator(BatchEvaluator&&) noexcept = default;
@@ -54,18 +56,16 @@ BatchEvaluator& BatchEvaluator::operator=(BatchEvaluator&&) noexcept = default;
 BatchEvaluator::~BatchEvaluator() = default;
 
 void BatchEvaluator::values(const Batch& batch, Span values) {
-  run(programs_->for_values, batch, {}, values);
+  run(programs_->for_values, batch, {}, values, {});
 }
 
 void BatchEvaluator::values_and_slopes(const Batch& batch, Span values, MatrixView<double> slopes) {
-  for (std::size_t k = 0; k < slopes.rows; ++k) {
-    programs_->for_slopes.set_output(1 + k, slopes.data + k * slopes.row_stride);
-  }
-  run(programs_->for_slopes, batch, {}, values);
+  run(programs_->for_slopes, batch, {}, values, slopes);
 }
 
-void BatchEvaluator::second_derivatives(const Batch& batch, ConstSpan direction, Span result) {
-  run(programs_->for_second_derivatives, batch, direction, result);
+void BatchEvaluator::bends_and_slopes(const Batch& batch, ConstSpan direction, Span bends,
+                                      MatrixView<double> slopes) {
+  run(programs_->for_bends, batch, direction, bends, slopes);
 }
 
 }  // namespace thalweg

@@ -10,7 +10,7 @@ namespace {
 constexpr std::uint32_t nowhere = UINT32_MAX;
 constexpr std::size_t line_doubles = 8;
 // Scratch columns aim to fit in the first-level cache, but stay long enough to pay for a dispatch.
-constexpr std::size_t scratch_doubles = 3072;
+constexpr std::size_t scratch_doubles = 2048;
 constexpr std::size_t shortest_block = 64;
 constexpr std::size_t longest_block = 256;
 

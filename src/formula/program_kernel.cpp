@@ -17,11 +17,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<double>;
 using Lanes = hn::Vec<Tag>;
 
-// Row i is at data[i & mask], so a scalar, spread over one vector, reads like a column.
+constexpr std::size_t group = 4;  // Vectors in one turn of a loop.
+
+// Row i is at data[i & mask], so a scalar, spread over a group of vectors, reads like a column.
 struct Operand {
   const double* data;
   std::size_t mask;
 
+  const double* at(std::size_t row) const { return data + (row & mask); }
   double operator[](std::size_t row) const { return data[row & mask]; }
 };
 
@@ -48,13 +51,18 @@ HWY_INLINE Lanes compute_lanes(Lanes a, Lanes b) {
 template <Operation Kind>
 HWY_INLINE void for_rows(double* out, Operand a, Operand b, std::size_t rows) {
   const Tag d;
-  std::size_t i = 0;
   const std::size_t lanes = hn::Lanes(d);
-#pragma GCC unroll 2
-  for (; i < rows - rows % lanes; i += lanes) {
-    const Lanes result =
-        compute_lanes<Kind>(hn::LoadU(d, a.data + (i & a.mask)), hn::LoadU(d, b.data + (i & b.mask)));
-    hn::StoreU(result, d, out + i);
+  std::size_t i = 0;
+  for (; i + group * lanes <= rows; i += group * lanes) {
+    const double *from_a = a.at(i), *from_b = b.at(i);
+#pragma GCC unroll group
+    for (std::size_t k = 0; k < group; ++k) {
+      hn::StoreU(compute_lanes<Kind>(hn::LoadU(d, from_a + k * lanes), hn::LoadU(d, from_b + k * lanes)), d,
+                 out + i + k * lanes);
+    }
+  }
+  for (; i + lanes <= rows; i += lanes) {
+    hn::StoreU(compute_lanes<Kind>(hn::LoadU(d, a.at(i)), hn::LoadU(d, b.at(i))), d, out + i);
   }
   for (; i < rows; ++i) out[i] = compute(Kind, a[i], b[i]);
 }
@@ -103,12 +111,16 @@ HWY_INLINE void execute(Operation operation, double* out, Operand a, Operand b, 
 void run_code(std::span<const Instruction> code, const double* scalars, double* const* columns,
               std::size_t rows) {
   const Tag d;
-  HWY_ALIGN double spread[2][hn::MaxLanes(d)];
+  HWY_ALIGN double spread[2][group * hn::MaxLanes(d)];
+  const auto operand = [&](bool varies, std::uint32_t index, double* buffer) HWY_ATTR {
+    if (varies) return Operand{columns[index], SIZE_MAX};
+    const Lanes value = hn::Set(d, scalars[index]);
+    for (std::size_t k = 0; k < group; ++k) hn::Store(value, d, buffer + k * hn::Lanes(d));
+    return Operand{buffer, 0};
+  };
   for (const Instruction& step : code) {
-    if (!step.a_varies) hn::Store(hn::Set(d, scalars[step.a]), d, spread[0]);
-    if (!step.b_varies) hn::Store(hn::Set(d, scalars[step.b]), d, spread[1]);
-    const Operand a = step.a_varies ? Operand{columns[step.a], SIZE_MAX} : Operand{spread[0], 0};
-    const Operand b = step.b_varies ? Operand{columns[step.b], SIZE_MAX} : Operand{spread[1], 0};
+    const Operand a = operand(step.a_varies, step.a, spread[0]),
+                  b = operand(step.b_varies, step.b, spread[1]);
     execute(step.operation, columns[step.out], a, b, rows);
   }
 }

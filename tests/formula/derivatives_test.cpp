@@ -110,7 +110,7 @@ void compare_batch_with_points(const char* text) {
   BatchEvaluator evaluator(Formula(text), {.scalars = {"x"}, .columns = {"y"}, .varied = xy});
   evaluator.values(batch, values_alone);
   evaluator.values_and_slopes(batch, values, slopes.view());
-  evaluator.second_derivatives(batch, direction, second);
+  evaluator.bends_and_slopes(batch, direction, second, slopes.view());
   Evaluator reference(Formula(text), xy);
   for (std::size_t i = 0; i < rows; ++i) {
     const Vector point{x[0], y[skipped + i]};

@@ -161,6 +161,19 @@ TEST(CurveFit, ManyRowsGiveTheSameFitOnAnyThreads) {
   expect_converged_to(sample.fit(decay, abc, {1, 1, 0}, {.threads = 1}), fit.parameters, 1e-9);
 }
 
+TEST(CurveFit, APeakThatASampleWouldMissIsKept) {
+  const Sample sample("1 + 5*exp(-((x - 5000)/1.5)^2)", 0, 40'000, 0.05, 40'001);
+  expect_converged_to(sample.fit("a*exp(-((x - b)/c)^2) + d", {"a", "b", "c", "d"}, {3, 5001, 2, 0.5}),
+                      {5, 5000, 1.5, 1}, 0.03);
+}
+
+TEST(CurveFit, ProjectionCutsAcrossALongValley) {
+  const CurveFit fit = Sample("0.005*exp(6000/(x + 350))", 50, 125, 0)
+                           .fit("a*exp(b/(x + c))", abc, {2, 4e5, 2.5e4}, {.method = "lm"});
+  expect_converged_to(fit, {0.005, 6000, 350}, 1e-8);
+  EXPECT_LT(fit.steps, 200);
+}
+
 TEST(CurveFunction, DifferencesStayInBoundsAndSuitADateAndAZero) {
   const char* const peak = "a*exp(-((x - b)/20)^2) + c";
   const Sample sample("5*exp(-((x - 1700000050)/20)^2)", 1.7e9, 1.7e9 + 100, 0.01);

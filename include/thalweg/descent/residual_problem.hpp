@@ -2,6 +2,7 @@
 #include <cstddef>
 
 #include <thalweg/base/matrix.hpp>
+#include <thalweg/descent/bounds.hpp>
 #include <thalweg/kernels/qr.hpp>
 
 namespace thalweg {
@@ -24,6 +25,12 @@ class ResidualProblem {
   /// Optional, for where JᵀJ is too ill-conditioned to use: adds the rows [J r] to an empty factor.
   virtual bool can_fold() const { return false; }
   virtual void fold(ConstSpan /*x*/, TriangularFactor& /*factor*/) {}
+
+  /// Optional, for variable projection: whether the residuals are linear in parameter j, jointly with the
+  /// others that say so.
+  virtual bool is_linear_in(std::size_t /*j*/) const { return false; }
+  /// Moves those parameters to their best values, and returns the loss there.
+  virtual double fit_linear(Span x, const Bounds& /*bounds*/) { return loss(x); }
 
   /// The norm of the data that the residuals are differences from, which sets their rounding error.
   virtual double data_norm() const { return 0; }

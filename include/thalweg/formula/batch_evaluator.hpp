@@ -38,8 +38,9 @@ class BatchEvaluator {
   void values(const Batch& batch, Span values);
   /// slopes(k, i) is the derivative of values[i] by varied variable k. Its column stride must be 1.
   void values_and_slopes(const Batch& batch, Span values, MatrixView<double> slopes);
-  /// The second derivative of each row along `direction`, which has an entry for each varied variable.
-  void second_derivatives(const Batch& batch, ConstSpan direction, Span result);
+  /// The same, with the second derivatives along `direction` in place of the values. It has an entry for each
+  /// varied variable.
+  void bends_and_slopes(const Batch& batch, ConstSpan direction, Span bends, MatrixView<double> slopes);
 
  private:
   struct Programs;

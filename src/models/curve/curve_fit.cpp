@@ -13,6 +13,7 @@
 
 #include "models/curve/formula_residuals.hpp"
 #include "models/curve/function_residuals.hpp"
+#include "models/curve/head_start.hpp"
 #include "models/curve/verdict.hpp"
 
 namespace thalweg {
@@ -115,13 +116,13 @@ curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Star
 }
 
 CurveFit fit_rows(RowResiduals& problem, const CurveData& data, ConstSpan start, const CurveOptions& options,
-                  Stopwatch clock) {
+                  Stopwatch clock, ConstSpan head_start = {}) {
   const Options& descent = options.descent;
   curve::Starts starts(problem, start, descent);
   CurveFit fit;
   curve::Search search;
   if (uses_levenberg_marquardt(descent)) {
-    search = curve::search(problem, starts, descent, clock);
+    search = curve::search(problem, starts, head_start, descent, clock);
     static_cast<Run&>(fit) = std::move(search.run);
     fit.method = "lm";
     fit.evaluations = problem.passes();
@@ -167,7 +168,8 @@ CurveFit fit_curve(const Equation& equation, const CurveData& data, ConstSpan st
   require_finite(data, observed, observed.size(), equation.left_text);
   validate_weights(data, observed.size());
   curve::FormulaResiduals problem(equation.right, options.descent.names, data, observed);
-  return fit_rows(problem, data, point, options, clock);
+  return fit_rows(problem, data, point, options, clock,
+                  curve::head_start(equation.right, data, observed, point, options.descent));
 }
 
 CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOptions& options) {

@@ -40,8 +40,9 @@ class FormulaResiduals final : public RowResiduals {
   void fill(Need need, std::size_t part, std::size_t first, MatrixView<double> slopes, Span last) override {
     BatchEvaluator& evaluator = evaluators_[part];
     const Batch batch{point_, columns_, first};
-    need == Need::values ? evaluator.values(batch, last) : evaluator.values_and_slopes(batch, last, slopes);
-    if (need == Need::bends) evaluator.second_derivatives(batch, direction_, last);
+    if (need == Need::values) evaluator.values(batch, last);
+    if (need == Need::slopes) evaluator.values_and_slopes(batch, last, slopes);
+    if (need == Need::bends) evaluator.bends_and_slopes(batch, direction_, last, slopes);
   }
 
   std::span<const ConstSpan> columns_;

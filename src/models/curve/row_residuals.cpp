@@ -4,18 +4,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/kernels/matrix_product.hpp>
+#include <thalweg/kernels/symmetric.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 namespace thalweg::curve {
 namespace {
 
-constexpr std::size_t longest_block = 248;
+constexpr std::size_t longest_block = 128;
+constexpr std::size_t line_doubles = 8;
+// An odd number of cache lines, so that the rows of a block do not compete for the same sets.
+constexpr std::size_t block_stride = longest_block + line_doubles;
 // Up to here, dot products of the block's rows beat the matrix product, which packs them first.
 constexpr std::size_t most_for_dot_products = 16;
 // Beyond these, squares leave the range of double precision.
@@ -47,7 +52,10 @@ RowResiduals::RowResiduals(std::size_t size, std::size_t rows, ConstSpan observe
       block_rows_(std::min(rows, longest_block)),
       weighted_rows_(rows),
       observed_(observed),
-      total_weight_(static_cast<double>(rows)) {
+      total_weight_(static_cast<double>(rows)),
+      last_{Vector(size, not_a_number), Matrix(size, size), Vector(size)},
+      linear_factor_(size, size),
+      linear_step_(size) {
   if (rows == 0) throw Error("There are no rows to fit.");
   if (!weights.empty()) weigh(weights);
   for (std::size_t i = 0; i < observed.size(); ++i) {
@@ -61,9 +69,9 @@ RowResiduals::RowResiduals(std::size_t size, std::size_t rows, ConstSpan observe
                     "other units.",
                     rounded(most)));
   }
-  parts_.assign(
-      thalweg::part_count(rows * (size + 4) * 4),
-      {Matrix(size + 1, block_rows_), Matrix(size, size), Vector(size), TriangularFactor(size + 1)});
+  parts_.assign(thalweg::part_count(rows * (size + 4) * 4),
+                {Vector((size + 1) * block_stride + line_doubles), Matrix(size, size), Vector(size),
+                 TriangularFactor(size + 1)});
 }
 
 void RowResiduals::weigh(ConstSpan weights) {
@@ -92,7 +100,10 @@ double RowResiduals::variance() const {
 
 MatrixView<double> RowResiduals::fill_block(Need need, std::size_t part, std::size_t first,
                                             std::size_t count) {
-  const MatrixView<double> block = parts_[part].block.view().middle_columns(0, count);
+  void* start = parts_[part].block.data();
+  std::size_t room = parts_[part].block.size() * sizeof(double);
+  std::align(line_doubles * sizeof(double), sizeof(double), start, room);
+  const MatrixView<double> block{static_cast<double*>(start), size_ + 1, count, block_stride};
   const Span last = row_of(block, size_);
   fill(need, part, first, block.middle_rows(0, size_), last);
   if (need != Need::bends && !observed_.empty()) add_scaled(last, -1, observed_.subspan(first, count));
@@ -152,9 +163,39 @@ double RowResiduals::loss_and_slope(ConstSpan x, Span slope) {
   return slope_pass(Need::slopes, slope, nullptr);
 }
 
-double RowResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
+void RowResiduals::remember_linearization(ConstSpan x) {
+  if (std::ranges::equal(x, last_.point)) return;
   prepare(Need::slopes, x, {});
-  return slope_pass(Need::slopes, slope, &gram);
+  last_.loss = slope_pass(Need::slopes, last_.slope, &last_.gram);
+  copy(last_.point, x);
+}
+
+// One Gauss-Newton step in them is exact, but for a slight ridge that lets their columns be dependent.
+double RowResiduals::fit_linear(Span x, const Bounds& bounds) {
+  constexpr double ridge = 1e-12;
+  if (std::ranges::count(linear, 1) == 0) return loss(x);
+  remember_linearization(x);
+  const auto moves = [&](std::size_t j) {
+    return linear[j] && last_.gram(j, j) > 0 && !bounds.holds(j, x[j], last_.slope[j]);
+  };
+  for (std::size_t i = 0; i < size_; ++i) {
+    for (std::size_t j = 0; j < i; ++j) linear_factor_(i, j) = moves(i) && moves(j) ? last_.gram(i, j) : 0;
+    linear_factor_(i, i) = moves(i) ? last_.gram(i, i) * (1 + ridge) : 1;
+    linear_step_[i] = moves(i) ? -last_.slope[i] : 0;
+  }
+  if (!cholesky(linear_factor_)) return last_.loss;
+  cholesky_solve(linear_factor_, linear_step_);
+  if (!all_finite(linear_step_)) return last_.loss;
+  add_scaled(x, 1, linear_step_);
+  bounds.project(x);
+  return loss(x);
+}
+
+double RowResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
+  remember_linearization(x);
+  copy(gram.values(), last_.gram.values());
+  copy(slope, last_.slope);
+  return last_.loss;
 }
 
 bool RowResiduals::bend(ConstSpan x, ConstSpan direction, Span result) {

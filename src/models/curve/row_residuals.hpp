@@ -18,6 +18,8 @@ class RowResiduals : public ResidualProblem {
   bool bend(ConstSpan x, ConstSpan direction, Span result) override;
   bool can_fold() const override { return true; }
   void fold(ConstSpan x, TriangularFactor& factor) override;
+  bool is_linear_in(std::size_t j) const override { return linear[j] != 0; }
+  double fit_linear(Span x, const Bounds& bounds) override;
   double data_norm() const override { return data_norm_; }
 
   /// Sets `slope` to Jᵀr, and returns the loss.
@@ -59,14 +61,21 @@ class RowResiduals : public ResidualProblem {
 
  private:
   struct Part {
-    Matrix block;  ///< A row for each parameter's slopes, and one for the residuals.
+    Vector block;  ///< A row for each parameter's slopes, and one for the residuals.
     Matrix gram;
     Vector slope;
     TriangularFactor factor;
     double loss = 0;
   };
+  struct Linearization {
+    Vector point;
+    Matrix gram;
+    Vector slope;
+    double loss = 0;
+  };
   using Fold = FunctionRef<void(Part& part, MatrixView<double> block)>;
 
+  void remember_linearization(ConstSpan x);
   void weigh(ConstSpan weights);
   MatrixView<double> fill_block(Need need, std::size_t part, std::size_t first, std::size_t count);
   double pass(Need need, Fold fold);
@@ -80,6 +89,9 @@ class RowResiduals : public ResidualProblem {
   Vector row_factors_;  ///< The roots of the weights, scaled to a mean square of 1; or empty.
   double total_weight_;
   double data_norm_ = 0;
+  Linearization last_;  ///< The check asks again for what the last step had.
+  Matrix linear_factor_;
+  Vector linear_step_;
   std::vector<Part> parts_;
   std::size_t passes_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "models/curve/search.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -10,11 +11,13 @@ namespace thalweg::curve {
 namespace {
 
 constexpr std::size_t budget = 10'000;
+constexpr std::size_t plain_steps = 10;
 constexpr std::size_t steps_of_first_start = 2000;
 constexpr std::size_t steps_of_other_start = 300;
 constexpr std::size_t fewest_other_starts = 3;
 constexpr std::size_t most_other_starts = 8;
 constexpr int most_escapes = 12;
+constexpr double damping_near_floor = 1e-9;
 // Losses closer than this belong to the same floor.
 constexpr double tie = 1e-9;
 
@@ -43,8 +46,9 @@ class Searcher {
         best_{stepper_at(starts.first())},
         descent_(*best_.stepper, options, budget, clock) {}
 
-  Search run() {
+  Search run(ConstSpan head_start) {
     if (best_.stepper->finite()) {
+      if (!head_start.empty()) jump_to(head_start);
       descend(best_, steps_of_first_start);
       if (!best_.satisfies() && may_go_on() && options_.method == "auto" && !problem_.is_linear())
         try_other_starts();
@@ -57,23 +61,42 @@ class Searcher {
   }
 
  private:
-  std::unique_ptr<LevenbergMarquardt> stepper_at(ConstSpan point, const Indices& frozen = {}) const {
+  std::unique_ptr<LevenbergMarquardt> stepper_at(ConstSpan point, const Indices& frozen = {},
+                                                 bool project = false) const {
     Bounds bounds = options_.bounds;
     if (!frozen.empty()) {
       bounds.lower.resize(point.size(), -infinity);
       bounds.upper.resize(point.size(), infinity);
       for (const std::size_t j : frozen) bounds.lower[j] = bounds.upper[j] = point[j];
     }
-    return std::make_unique<LevenbergMarquardt>(problem_, point, LevenbergMarquardtOptions{.bounds = bounds});
+    return std::make_unique<LevenbergMarquardt>(
+        problem_, point, LevenbergMarquardtOptions{.project = project, .bounds = bounds});
+  }
+
+  void jump_to(ConstSpan point) {
+    auto stepper = std::make_unique<LevenbergMarquardt>(
+        problem_, point,
+        LevenbergMarquardtOptions{.first_damping = damping_near_floor, .bounds = options_.bounds});
+    if (stepper->finite() && stepper->loss() < best_.stepper->loss()) best_.stepper = std::move(stepper);
   }
 
   bool may_go_on() const { return descent_.stopped_by() == StoppedBy::automatic && !descent_.budget_spent(); }
 
+  // Plain steps keep nearer to the start, so they go first. If they crawl, projection takes over.
+  void take_steps(Attempt& attempt, const Indices& frozen, std::size_t& steps_left) {
+    descent_.hand_over(*attempt.stepper);
+    for (std::size_t taken = 1; steps_left > 0 && descent_.step(); ++taken) {
+      --steps_left;
+      if (taken != plain_steps || std::ranges::count(problem_.linear, 1) == 0) continue;
+      attempt.stepper = stepper_at(attempt.stepper->point(), frozen, true);
+      descent_.hand_over(*attempt.stepper);
+    }
+  }
+
   void descend(Attempt& attempt, std::size_t steps) {
     Indices frozen;
     for (int escapes = 0;; ++escapes) {
-      descent_.hand_over(*attempt.stepper);
-      while (steps > 0 && descent_.step()) --steps;
+      take_steps(attempt, frozen, steps);
       attempt.finding = check_fit(problem_, attempt.stepper->point(), options_.bounds, starts_);
       const Finding& found = attempt.finding;
       if (found.ground == Ground::minimum || steps == 0 || escapes == most_escapes || !may_go_on()) return;
@@ -112,8 +135,9 @@ class Searcher {
 
 }  // namespace
 
-Search search(RowResiduals& problem, Starts& starts, const Options& options, Stopwatch clock) {
-  return Searcher(problem, starts, options, clock).run();
+Search search(RowResiduals& problem, Starts& starts, ConstSpan head_start, const Options& options,
+              Stopwatch clock) {
+  return Searcher(problem, starts, options, clock).run(head_start);
 }
 
 }  // namespace thalweg::curve

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include <thalweg/kernels/symmetric.hpp>
-
 namespace thalweg::curve {
 namespace {
 
@@ -44,30 +42,6 @@ Vector Starts::draw(double decades) {
   return point;
 }
 
-// One Gauss-Newton step in them is exact. Returns the loss after it.
-double Starts::fit_linear_parameters(Vector& point) {
-  std::vector<std::size_t> linear;
-  for (std::size_t j = 0; j < point.size(); ++j) {
-    if (!problem_.linear[j]) continue;
-    linear.push_back(j);
-    point[j] = bounds_.clamp(j, 0);
-  }
-  if (linear.empty()) return problem_.loss(point);
-  Matrix gram(point.size(), point.size()), factor(linear.size(), linear.size());
-  Vector slope(point.size()), step(linear.size());
-  problem_.linearize(point, gram, slope);
-  for (std::size_t i = 0; i < linear.size(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) factor(i, j) = gram(linear[i], linear[j]);
-    factor(i, i) = factor(i, i) > 0 ? factor(i, i) * (1 + 1e-8) : 1;
-    step[i] = -slope[linear[i]];
-  }
-  if (!cholesky(factor)) return not_a_number;
-  cholesky_solve(factor, step);
-  for (std::size_t i = 0; i < linear.size(); ++i)
-    point[linear[i]] = bounds_.clamp(linear[i], point[linear[i]] + step[i]);
-  return problem_.loss(point);
-}
-
 std::vector<Vector> Starts::best(std::size_t count, FunctionRef<bool()> give_up) {
   const std::size_t draws =
       std::clamp(slopes_to_spend / problem_.rows() / problem_.size(), fewest_draws, most_draws);
@@ -75,7 +49,9 @@ std::vector<Vector> Starts::best(std::size_t count, FunctionRef<bool()> give_up)
   for (std::size_t k = 0; k < draws && !give_up(); ++k) {
     const double share = static_cast<double>(k) / static_cast<double>(draws);
     Vector point = draw(most_decades * share * share);
-    const double loss = fit_linear_parameters(point);
+    for (std::size_t j = 0; j < point.size(); ++j)
+      point[j] = problem_.linear[j] ? bounds_.clamp(j, 0) : point[j];
+    const double loss = problem_.fit_linear(point, bounds_);
     if (std::isfinite(loss)) by_loss.emplace(loss, std::move(point));
   }
   std::vector<Vector> points;

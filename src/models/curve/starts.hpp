@@ -25,7 +25,6 @@ class Starts {
 
  private:
   double draw_one(std::size_t j, double decades);
-  double fit_linear_parameters(Vector& point);
 
   RowResiduals& problem_;
   ConstSpan first_;
