@@ -18,11 +18,16 @@ using Block = MatrixView<const double>;
 // Entries in a block of rows, which stays in the second-level cache between its two products.
 constexpr std::size_t block_entries = 32'768;
 
+// Vector instructions run along rows if those are contiguous and this long, and else down columns.
+constexpr std::size_t least_row_length = 16;
+
+ConstSpan column_of(Block block, std::size_t j) { return {&block(0, j), block.rows}; }
+
 MatrixView<double> as_column(Span values) { return {values.data(), values.size(), 1}; }
 
 template <class T>
 void copy_matrix(MatrixView<double> to, MatrixView<const T> from) {
-  if (from.column_stride > from.row_stride) return copy_matrix(to.transposed(), from.transposed());
+  if (to.column_stride > to.row_stride) return copy_matrix(to.transposed(), from.transposed());
   for (std::size_t i = 0; i < from.rows; ++i)
     for (std::size_t j = 0; j < from.columns; ++j) to(i, j) = from(i, j);
 }
@@ -32,8 +37,9 @@ class DenseOperator final : public Operator {
  public:
   explicit DenseOperator(MatrixView<const T> matrix)
       : a_(matrix),
-        by_columns_(a_.row_stride < a_.column_stride),
-        height_(std::max<std::size_t>(by_columns_ ? 128 : 8, block_entries / a_.columns / 8 * 8)),
+        by_columns_(a_.column_stride != 1 || a_.columns < least_row_length),
+        height_(by_columns_ ? std::clamp<std::size_t>(block_entries / a_.columns, 512, 2048) / 8 * 8
+                            : std::max<std::size_t>(8, block_entries / a_.columns / 8 * 8)),
         parts_(std::min(1 + a_.rows / 8, part_count(a_.rows * a_.columns / 2))) {
     for (Part& part : parts_) part.sums.resize(a_.columns);
   }
@@ -44,7 +50,10 @@ class DenseOperator final : public Operator {
     each_block([&](std::size_t p, Range, Block block) {
       double* squares = parts_[p].sums.data();
       double* sizes = magnitudes.row(p).data();
-      for (std::size_t j = 0; by_columns_ && j < size; ++j) add_column(block, j, squares[j], sizes[j]);
+      for (std::size_t j = 0; by_columns_ && j < size; ++j) {
+        squares[j] += dot(column_of(block, j), column_of(block, j));
+        sizes[j] += max_abs(column_of(block, j));
+      }
       for (std::size_t i = 0; !by_columns_ && i < block.rows; ++i) {
         for (std::size_t j = 0; j < size; ++j) {
           squares[j] += block(i, j) * block(i, j);
@@ -64,9 +73,15 @@ class DenseOperator final : public Operator {
     each_block([&](std::size_t p, Range rows, Block block) {
       const Span piece = slice(u, rows);
       scale(piece, keep);
-      product(as_column(piece), block, as_column(v), Write::add);
+      const Span sums = parts_[p].sums;
+      if (by_columns_) {
+        for (std::size_t j = 0; j < v.size(); ++j) add_scaled(piece, v[j], column_of(block, j));
+        for (std::size_t j = v.size(); j-- > 0;) sums[j] += dot(column_of(block, j), piece);
+      } else {
+        product(as_column(piece), block, as_column(v), Write::add);
+        product(as_column(sums), block.transposed(), as_column(piece), Write::add);
+      }
       parts_[p].squares += dot(piece, piece);
-      product(as_column(parts_[p].sums), block.transposed(), as_column(piece), Write::add);
     });
     return collect(v);
   }
@@ -89,31 +104,19 @@ class DenseOperator final : public Operator {
  private:
   struct alignas(64) Part {
     Vector sums;
-    Vector widened;
+    Vector buffer;
     double squares = 0;
   };
 
-  static void add_column(Block block, std::size_t j, double& squares, double& size) {
-    double square_sum = 0, size_sum = 0;
-    for (std::size_t i = 0; i < block.rows; ++i) {
-      square_sum += block(i, j) * block(i, j);
-      size_sum += std::abs(block(i, j));
-    }
-    squares += square_sum;
-    size += size_sum;
-  }
-
-  Block block_of(Range rows, Vector& widened) const {
+  Block block_of(Range rows, Vector& buffer) const {
     if constexpr (std::is_same_v<T, double>) {
-      return a_.middle_rows(rows.begin, rows.size());
-    } else {
-      widened.resize(std::max(widened.size(), rows.size() * a_.columns));
-      const auto block = by_columns_
-                             ? MatrixView<double>{widened.data(), a_.columns, rows.size()}.transposed()
-                             : MatrixView<double>{widened.data(), rows.size(), a_.columns};
-      copy_matrix(block, a_.middle_rows(rows.begin, rows.size()));
-      return block;
+      if (!by_columns_ || a_.row_stride == 1) return a_.middle_rows(rows.begin, rows.size());
     }
+    buffer.resize(std::max(buffer.size(), rows.size() * a_.columns));
+    const auto block = by_columns_ ? MatrixView<double>{buffer.data(), a_.columns, rows.size()}.transposed()
+                                   : MatrixView<double>{buffer.data(), rows.size(), a_.columns};
+    copy_matrix(block, a_.middle_rows(rows.begin, rows.size()));
+    return block;
   }
 
   void each_block(FunctionRef<void(std::size_t part, Range rows, Block block)> body, std::size_t height = 0) {
@@ -122,7 +125,7 @@ class DenseOperator final : public Operator {
       const Range own = part_of(a_.rows, parts_.size(), p, 8);
       for (std::size_t first = own.begin; first < own.end; first += height) {
         const Range rows{first, std::min(own.end, first + height)};
-        body(p, rows, block_of(rows, parts_[p].widened));
+        body(p, rows, block_of(rows, parts_[p].buffer));
       }
     });
   }

@@ -85,7 +85,8 @@ bool Iteration::fits_alike(ConstSpan other, double condition) {
   step_from(difference, other, -1, x_);
   Residual image;
   system_.image(image, difference);
-  return image.norm * condition <= error_limit * std::max(system_.side_norm(), system_.scaled_norm(other));
+  const double moved = image.norm * condition;
+  return system_.relative_error(moved / system_.shortest(), moved, x_) <= error_limit;
 }
 
 // Keeps the point that there is, unless the new one passes.
@@ -143,9 +144,11 @@ Spectrum Iteration::spectrum_in_user_units() {
     return {system_.largest_singular_value(random_),
             std::min(1.0, spectrum_.smallest) / p.factor->inverse_norm(p.scales, random_)};
   }
-  // Scaling hides the true figure, which is at least the ratio of the lengths and seldom under the scaled
-  // one.
-  return {longest, std::min(system_.shortest(), longest / spectrum_.condition())};
+  // Scaling hides the true figures. These hold if the singular vectors are spread evenly, or lie on one
+  // column.
+  const double root = std::sqrt(static_cast<double>(system_.filled_columns()));
+  return {std::max(longest, spectrum_.largest * norm(system_.lengths()) / root),
+          std::min(system_.shortest(), spectrum_.smallest * root / norm(p.scales))};
 }
 
 Finding Iteration::attempt(const Preconditioner& preconditioner, std::size_t most_steps) {

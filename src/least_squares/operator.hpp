@@ -11,7 +11,7 @@ namespace thalweg::least_squares {
 /// which is about a nanosecond.
 struct Survey {
   Vector squares;        ///< Σ a² for each column.
-  Vector magnitudes;     ///< Σ |a|, which stands in where the squares overflow or vanish.
+  Vector magnitudes;     ///< Roughly the lengths, which stand in where the squares overflow or vanish.
   std::size_t band = 0;  ///< The most columns that a row spans.
   double pass_work = 0;
   double gram_work = 0;

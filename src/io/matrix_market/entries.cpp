@@ -74,11 +74,12 @@ class ChunkParser {
                                                                                     : nullptr;
   }
 
+  // Matrices are mostly written with all their digits, which the shortcut of `scan_number` would only retry.
   const char* read_value(const char* at, double& value) {
-    const char* stop = scan_number(at, end_, value);
+    const char* stop = scan_any_number(at, end_, value, '.');
     if (stop != nullptr && (*stop == 'D' || *stop == 'd')) {
       text_[stop - text_.data()] = 'E';  // Fortran's exponent.
-      stop = scan_number(at, end_, value);
+      stop = scan_any_number(at, end_, value, '.');
     }
     return stop;
   }
