@@ -93,11 +93,17 @@ Move LevenbergMarquardt::step() {
 Move LevenbergMarquardt::polish(double promised, double noise) {
   if (promised <= least_offset * least_offset * loss_ || promised > 0.9 * last_polish_) return Move::settled;
   last_polish_ = promised;
-  std::ranges::fill(acceleration_, 0);
-  const double loss = try_step();
-  if (!(loss <= loss_ + noise)) return Move::settled;
-  accept(loss);
-  return Move::moved;
+  // Such a step is hardly ever refused, so the pass that judges it also prepares the next.
+  const double before = loss_;
+  copy(trial_, point_);
+  add_scaled(point_, 1, velocity_);
+  options_.bounds.project(point_);
+  system_->forget();
+  system_->linearize();
+  loss_ = system_->loss();
+  if (loss_ <= before + noise) return Move::moved;
+  accept(before);  // The old point, which `trial_` has kept.
+  return Move::settled;
 }
 
 // `gain` is the fall of the loss over the promised one.
