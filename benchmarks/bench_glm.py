@@ -121,11 +121,11 @@ def compare(work: str, problem: Problem, peers: dict[str, Peer], target: float |
     ctypes.CDLL(None).malloc_trim(0)
     seconds, loss, passes = problem.fit()
     times: dict[str, float] = {}
-    limit = max(5, 25 * seconds)
+    limit = max(5, 20 * seconds)
     for name, peer in peers.items():
         peer_seconds, remark = time_peer(problem, peer, loss + GAP * max(1, abs(loss)), limit)
         times[name + remark] = peer_seconds
-        limit = limit if remark else min(limit, 1.2 * peer_seconds + 1)
+        limit = limit if remark else min(limit, peer_seconds + 0.7)
     return Row(work, seconds, times, target, note=f"{passes} passes")
 
 
@@ -236,13 +236,16 @@ def lasso() -> Iterator[Row]:
         yield compare(f"Lasso, 100,000 × 500, {kind} penalty", problem, lasso_peers(problem), 2)
 
 
-def sparse() -> Iterator[Row]:
+def a9a() -> Iterator[Row]:
     if shared := shared_data():
         x, y = datasets.load_svmlight_file(str(shared / "data/tables/a9a"))
         x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)
         problem = Problem("logistic", x, (y > 0).astype(float), l2=0.5 / len(y))
         peers = logistic_peers(problem, "newton-cholesky", "liblinear", "newton-cg", "lbfgs")
         yield compare("Sparse logistic, a9a, C = 1", problem, peers, 2)
+
+
+def sparse() -> Iterator[Row]:
     random = np.random.default_rng(1)
     rows, columns, entries = 1_000_000, 100_000, 30
     indices = np.sort(random.integers(0, columns - entries, (rows, entries), np.int32)) + np.arange(
@@ -289,4 +292,4 @@ def wide() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__file__, dense, families, lasso, sparse, shapes, wide)
+    main(__file__, dense, families, lasso, a9a, sparse, shapes, wide)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
@@ -33,14 +34,20 @@ double beta_fraction(double a, double b, double x) {
   return 1 / value;
 }
 
+// The secant method on log p against log t, from below. A step at most doubles t.
 double critical_value(double chance, std::optional<double> degrees_of_freedom) {
-  double low = 0, high = 2;
-  while (two_sided_p_value(high, degrees_of_freedom) > chance) low = std::exchange(high, 2 * high);
-  while (high - low > 1e-13 * high) {
-    const double middle = (low + high) / 2;
-    (two_sided_p_value(middle, degrees_of_freedom) > chance ? low : high) = middle;
+  const auto excess = [&](double log_t) {
+    return std::log(two_sided_p_value(std::exp(log_t), degrees_of_freedom) / chance);
+  };
+  double before = std::log(1 - chance), excess_before = excess(before), now = before + 0.1;
+  for (int step = 0; step < 200 && std::abs(now - before) > 1e-13; ++step) {
+    const double excess_now = excess(now);
+    if (excess_now == excess_before) break;
+    const double move = excess_now * (now - before) / (excess_before - excess_now);
+    before = std::exchange(now, now + std::min(move, 0.7));
+    excess_before = excess_now;
   }
-  return high;
+  return std::exp(now);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "models/glm/block.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace thalweg::glm {
 namespace {
@@ -118,9 +119,7 @@ void Multiplier::add(const Block& block, const double* slopes) {
       });
       continue;
     }
-    double even = 0, odd = 0;  // The slopes are padded with zeros.
-    for (std::size_t i = 0; i < rows.size(); i += 2) even += slopes[i], odd += slopes[i + 1];
-    store_[sum_at(first)] += even + odd;
+    store_[sum_at(first)] += std::reduce(slopes, slopes + rows.size());
     if (design_->sparse() == nullptr) {
       add_rows(store_.data() + sum_at(first + 1), block.dense(), design_->centre.data(), slopes);
     } else {
