@@ -1,23 +1,21 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 #include <thalweg/plot/runs.hpp>
 
+#include "estimate_table.hpp"
 #include "fit.hpp"
 #include "monitor.hpp"
 #include "report.hpp"
 #include "run_files.hpp"
 #include "table_options.hpp"
-#include "text_table.hpp"
 
 namespace thalweg::cli {
 namespace {
-
-constexpr std::size_t most_rows_shown = 200;
 
 // {name: value}, or with more than two classes {class: {name: value}}. Null where there are no values.
 Json by_name(const GlmOptions& options, ConstSpan values) {
@@ -81,43 +79,6 @@ Json json_of(const TableProblem& problem, const TableFit& fit) {
   return report;
 }
 
-// Past the limit, those that are not zero come first.
-std::vector<std::size_t> coefficients_shown(const Vector& values) {
-  std::vector<std::size_t> shown;
-  for (std::size_t i = 0; i < values.size() && shown.size() < most_rows_shown; ++i) {
-    if (values[i] != 0 || values.size() <= most_rows_shown) shown.push_back(i);
-  }
-  return shown;
-}
-
-std::string coefficient_table(const TableProblem& problem, const TableFit& fit) {
-  const Inference& inference = fit.inference;
-  const std::vector<std::size_t> shown = coefficients_shown(fit.parameters);
-  std::vector<std::vector<std::string>> rows{{""}};
-  for (const std::size_t i : shown) rows.push_back({escaped(problem.names[i])});
-  const auto add_column = [&](const char* heading, ConstSpan values, int digits, double floor = -infinity) {
-    if (values.empty()) return;
-    rows[0].emplace_back(heading);
-    for (std::size_t r = 0; r < shown.size(); ++r) {
-      const double value = values[shown[r]];
-      rows[r + 1].push_back(std::isnan(value) ? ""
-                            : value < floor   ? fmt::format("<{}", rounded(floor))
-                                              : rounded(value, digits));
-    }
-  };
-  add_column("coefficient", fit.parameters, 6);
-  if (fit.closed_form) add_column("closed form", fit.closed_form->parameters, 6);
-  add_column("std. error", inference.standard_errors, 4);
-  add_column("95% from", inference.lower, 4);
-  add_column("to", inference.upper, 4);
-  add_column("p", inference.p_values, 2, 1e-16);
-  std::string text = text_table(rows);
-  if (const std::size_t hidden = fit.parameters.size() - shown.size(); hidden > 0) {
-    text += fmt::format("  and {}; --json gives them all.\n", counted(hidden, "more", "more"));
-  }
-  return text;
-}
-
 std::string baselines(const Coding& coding) {
   std::vector<std::string> firsts;
   for (const Feature& feature : coding.features) {
@@ -139,8 +100,11 @@ std::string text_of(const GlmMetrics& metrics, std::string_view heading) {
 }
 
 std::string text_of(const TableProblem& problem, const TableFit& fit) {
+  const std::string table =
+      estimate_table(problem.names, "coefficient", fit.parameters, fit.inference,
+                     fit.closed_form ? ConstSpan(fit.closed_form->parameters) : ConstSpan());
   std::string text = fmt::format("{}\n{}\n{}\n{}", problem.description, cli::text_of(problem.design.use),
-                                 coefficient_table(problem, fit), baselines(problem.design.coding));
+                                 table, baselines(problem.design.coding));
   if (!fit.inference.note.empty()) text += fit.inference.note + '\n';
   text += text_of(fit.metrics, fit.validation_metrics ? "Training" : "Fit");
   if (fit.validation_metrics) text += text_of(*fit.validation_metrics, "Validation");

@@ -75,6 +75,14 @@ def test_a_table_that_does_not_fit_is_refused_and_leaves_no_file(thalweg, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
+def test_a_last_row_called_total_is_predicted_too(predict):
+    assert [row["prediction"] for row in predict(SAVED / "logistic.json", "id,x\na,-9\nb,-9\nTotal,9\n")] == [
+        "no",
+        "no",
+        "yes",
+    ]
+
+
 def test_labels_cannot_run_as_formulas(thalweg, predict):
     table = "x,y\n0,=A1\n0,=A1\n0,@B\n1,@B\n1,@B\n1,=A1\n"
     thalweg.json("fit", "-", "--target", "y", "--save", "model.json", stdin=table)

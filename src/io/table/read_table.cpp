@@ -82,8 +82,9 @@ class TableReader {
     std::vector<std::string> notes = std::exchange(layout_.notes, {});
     if (to_the_end && separator()) {
       const DataEnd end = end_of_rows(source, rows, layout_.separator);
-      rows.end = end.offset;
-      if (!end.note.empty()) notes.push_back(end.note);
+      // Answers must line up with the input, so a stream keeps even a row of totals.
+      if (end.note.empty() || !in_batches_) rows.end = end.offset;
+      if (!end.note.empty() && !in_batches_) notes.push_back(end.note);
     }
     const std::vector<Chunk> chunks = plan_chunks(source, rows, first_line, separator(), ranks);
     Table table = separator() ? read_cells(source, chunks, ranks) : read_libsvm(source, chunks, ranks);
