@@ -32,8 +32,17 @@ Sampler::Difference Sampler::difference(Span x, double loss, std::size_t i, doub
   return {a.rise / a.offset - half_curvature * a.offset, 2 * half_curvature * step * step};
 }
 
-void Sampler::tune_differences(Sample& sample) {
-  if (has_gradient()) return;
+double Sampler::slope_by_differences(Span x, double loss, std::size_t i) {
+  const double step = difference_step(i, x[i]), slope = difference(x, loss, i, step).slope;
+  if (!extrapolating_) return slope;
+  // Richardson's extrapolation cancels the error of order step².
+  const double better = slope + (slope - difference(x, loss, i, 2 * step).slope) / 3;
+  return std::isfinite(better) ? better : slope;
+}
+
+bool Sampler::tune_differences(Sample& sample) {
+  if (has_gradient()) return true;
+  bool parabolic = true;
   constexpr double stride = 8;
   const double rounding = precision() * std::abs(sample.loss);
   const double clear_bend = std::pow(precision(), -0.25) * rounding;
@@ -49,19 +58,24 @@ void Sampler::tune_differences(Sample& sample) {
     }
     // Shorter while that changes the slope by more than rounding can, and by less each time.
     double last_gap = infinity;
-    for (int cut = 0; cut < 8; ++cut) {
+    for (int cut = 0; cut < 30; ++cut) {
       const double length = step();
       const Difference narrow = difference(sample.x, sample.loss, i, length / stride);
       const double gap = std::abs(wide.slope - narrow.slope) * length;
       const double harmless =
-          100 * rounding + 1e-5 * std::abs(wide.bend) + 1e-7 * std::abs(narrow.slope) * length;
-      if (gap <= harmless || gap / length > last_gap) break;
+          100 * rounding + 1e-6 * std::abs(wide.bend) + 1e-7 * std::abs(narrow.slope) * length;
+      if (gap <= harmless || gap / length > last_gap) {
+        const double miss = std::abs(wide.bend - stride * stride * narrow.bend);
+        parabolic = parabolic && miss <= 0.1 * std::abs(wide.bend) + 1e3 * rounding;
+        break;
+      }
       last_gap = std::isfinite(gap) ? gap / length : infinity;
       step_factors_[i] /= stride;
       wide = narrow;
     }
   }
   evaluate(sample);
+  return parabolic;
 }
 
 }  // namespace thalweg

@@ -10,8 +10,9 @@ namespace {
 
 constexpr double decrease_share = 1e-4;
 constexpr int most_trials = 40;
-// At a kink the slope never gets small. After this many trials a slope that has turned upward will do.
-constexpr int trials_before_weak_wolfe = 8;
+// At a kink the slope never gets small. After this many trials in a tight bracket, a slope that has turned
+// upward will do.
+constexpr int trials_before_weak_wolfe = 6;
 
 struct Trial : LinePoint {
   double length = 0;
@@ -36,19 +37,21 @@ class Search {
   Search(LinePoint start, const LineSearchOptions& options) : start_(start), options_(options), low_{start} {}
 
   // Takes in a trial, and says whether it will do.
-  bool accepts(const Trial& trial, int count) {
+  bool accepts(const Trial& trial) {
+    if (high_ && high_->length < 10 * low_.length) ++tight_trials_;
+    const bool weak_will_do = tight_trials_ >= trials_before_weak_wolfe && trial.slope > 0;
     const double noise = options_.loss_noise;
     const bool fell = trial.loss <= start_.loss + decrease_share * trial.length * start_.slope + noise;
     if (!trial.finite() || !fell || trial.loss > low_.loss + noise) {
       high_ = trial;
-      return count >= trials_before_weak_wolfe && trial.finite() && trial.slope > 0 &&
+      return weak_will_do && trial.finite() &&
              trial.loss < start_.loss - noise - (start_.loss - low_.loss) / 2;
     }
     if (std::abs(trial.slope) <= -options_.slope_share * start_.slope) return true;
     if (trial.slope * (trial.length - low_.length) > 0) high_ = low_;
     previous_ = low_;
     low_ = trial;
-    return count >= trials_before_weak_wolfe && trial.slope > 0 && made_progress();
+    return weak_will_do && made_progress();
   }
 
   double next_length() { return high_ ? between() : beyond(); }
@@ -90,6 +93,7 @@ class Search {
   std::optional<Trial> high_;  // The other end of the bracket, once there is one.
   double growth_ = 2;
   int misses_ = 0;
+  int tight_trials_ = 0;
 };
 
 }  // namespace
@@ -101,7 +105,7 @@ std::optional<double> line_search(FunctionRef<LinePoint(double)> evaluate, LineP
   double length = options.first_length;
   for (int count = 1;; ++count) {
     const Trial trial{evaluate(length), length};
-    if (search.accepts(trial, count)) return length;
+    if (search.accepts(trial)) return length;
     const bool lost_in_rounding = std::abs(trial.loss - start.loss) <= options.loss_noise &&
                                   -start.slope * length <= options.loss_noise;
     const double next = search.next_length();

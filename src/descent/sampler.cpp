@@ -44,8 +44,7 @@ double Sampler::loss_and_gradient(Span x, Span gradient) {
   } else if (objective_.gradient) {
     objective_.gradient(x, gradient);
   } else {
-    for (std::size_t i = 0; i < x.size(); ++i)
-      gradient[i] = difference(x, value, i, difference_step(i, x[i])).slope;
+    for (std::size_t i = 0; i < x.size(); ++i) gradient[i] = slope_by_differences(x, value, i);
   }
   return value;
 }
@@ -99,12 +98,19 @@ double Sampler::unit_of_zero(Span x, std::size_t i) {
   const double room = std::max(bounds_.high(i), -bounds_.low(i));
   if (wanted == 0 || room == 0) return room > 0 ? std::min(room, 1.0) : 1;
   const double side = room == bounds_.high(i) ? 1 : -1;
-  double length = std::min(1e-3, room);
-  for (int attempt = 0; attempt < 8; ++attempt) {
+  double length = std::min(1e-3, room), last_change = 0;
+  bool growing = false;
+  int turns = 0;
+  for (int attempt = 0; attempt < 100 && length < 1e20; ++attempt) {
     const double change = std::abs(loss_along(x, i, side * length) - start_.loss);
     if (change == 0 && length >= 1) return std::min(room, 1.0);
     if (change <= 30 * wanted && (change >= wanted / 30 || length == room)) break;
     const double factor = std::isfinite(change) ? std::pow(wanted / change, 0.75) : 0;
+    // To overshoot both ways means a jump, and to stop growing means that the loss has levelled off.
+    if (attempt > 0 && (factor > 1) != growing && ++turns == 2) break;
+    if (growing && attempt > 0 && factor > 1 && change < 2 * last_change) return std::min(room, length / 1e3);
+    growing = factor > 1;
+    last_change = change;
     length = std::min(room, length * std::clamp(factor, 1e-3, 1e3));
   }
   return std::min(room, 100 * length);

@@ -46,7 +46,10 @@ class Sampler {
   /// up to `most_measured` parameters.
   void measure_units();
   /// For a loss alone: fits the steps of the differences to this point, and evaluates it again.
-  void tune_differences(Sample& sample);
+  /// Returns false if the loss is no parabola over them, so that they show a smoother loss than there is.
+  bool tune_differences(Sample& sample);
+  /// For a loss alone: from now on, spends twice as much on each gradient for a far smaller error.
+  void sharpen_differences() { extrapolating_ = true; }
 
   static constexpr std::size_t most_measured = 300;
 
@@ -63,6 +66,7 @@ class Sampler {
   double loss_along(Span x, std::size_t i, double value);
   double difference_step(std::size_t i, double value) const;
   Difference difference(Span x, double loss, std::size_t i, double step);
+  double slope_by_differences(Span x, double loss, std::size_t i);
   double unit_of_zero(Span x, std::size_t i);
 
   const Objective& objective_;
@@ -73,6 +77,7 @@ class Sampler {
   Vector step_factors_;
   std::size_t evaluations_ = 0;
   bool units_measured_ = false;
+  bool extrapolating_ = false;
   bool saw_minus_infinity_ = false;
   bool looks_single_;
   bool saw_many_digits_ = false;

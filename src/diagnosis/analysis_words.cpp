@@ -83,7 +83,7 @@ std::string best_rate_words(const Curvature& curvature) {
 }
 
 std::string condition_words(const Curvature& curvature) {
-  if (!curvature.condition_number) return "";
+  if (!(curvature.condition_number > 1)) return "";
   return fmt::format("Condition number {}{}. ", curvature.min_is_bound ? "at least " : "",
                      rounded(*curvature.condition_number));
 }

@@ -42,13 +42,25 @@ class Auditor {
       confirmations = steady && now.slope != 0 ? confirmations + 1 : 0;
       if (steady && now.slope == 0 && std::abs(claimed) * length > 1e-7 * std::abs(at_.loss))
         confirmations = at_.loss != 0 ? 2 : 0;
-      if (confirmations == 2) return now.slope / (range.size() == 1 ? direction_[range.begin] : 1);
+      if (confirmations == 2) {
+        const double slope = now.slope / (range.size() == 1 ? direction_[range.begin] : 1);
+        return agrees_close_up() ? std::nullopt : std::optional(slope);
+      }
       last = now;
     }
     return {};
   }
 
  private:
+  // Next to a pole at zero, only steps that are small beside the parameters themselves see the true slope.
+  bool agrees_close_up() {
+    for (std::size_t i = 0; i < direction_.size(); ++i)
+      direction_[i] = std::min(direction_[i], std::abs(at_.x[i]));
+    const double claimed = dot(direction_, at_.gradient);
+    const Estimate close = estimate(std::cbrt(sampler_.precision()));
+    return std::abs(close.slope - claimed) + close.doubt < 1e-4 * std::abs(claimed);
+  }
+
   Estimate estimate(double length) {
     step_from(x_, at_.x, length, direction_);
     const double ahead = sampler_.loss(x_) - at_.loss;

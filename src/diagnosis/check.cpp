@@ -34,6 +34,18 @@ std::optional<Vector> way_off_the_bounds(Sampler& sampler, const Sample& point) 
   return inward;
 }
 
+// A parameter that heads for zero never gets there by shrinking.
+void try_zeros(Sampler& sampler, Sample& point) {
+  if (!sampler.has_loss()) return;
+  Sample zeroed = point;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    if (std::abs(point.x[i]) < 1e-6 * sampler.unit(i)) zeroed.x[i] = sampler.bounds().clamp(i, 0);
+  }
+  if (zeroed.x == point.x || !(sampler.loss(zeroed.x) < point.loss)) return;
+  sampler.evaluate(zeroed);
+  if (zeroed.finite()) point = std::move(zeroed);
+}
+
 // With the whole Hessian. Returns nothing if the quick check has settled it.
 std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& second, Finding& finding,
                                         bool may_pass) {
@@ -50,7 +62,7 @@ std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& sec
     if (passes(closer)) return {};
     if (closer.asymmetry < model.asymmetry) model = std::move(closer);
   }
-  return principal_directions(second, finding.best, model);
+  return principal_directions(second, finding.best, std::move(model));
 }
 
 }  // namespace
@@ -58,14 +70,15 @@ std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& sec
 Finding check(Sampler& sampler, const Sample& point) {
   Finding finding{.best = point};
   sampler.measure_units();
-  sampler.tune_differences(finding.best);
+  try_zeros(sampler, finding.best);
+  const bool faithful = sampler.tune_differences(finding.best);
   if (!finding.best.finite()) return {.kind = Finding::Kind::edge, .best = point};
 
   SecondDerivatives second(sampler);
   const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
   const std::size_t budget = std::clamp<std::size_t>(sampler.evaluations() / 4, 60, 400);
   std::optional<Directions> directions = second.affordable()
-                                             ? check_densely(sampler, second, finding, !inward)
+                                             ? check_densely(sampler, second, finding, faithful && !inward)
                                              : sampled_directions(sampler, second, finding, budget);
   if (!directions) return finding;
   if (inward) directions->lines.insert(directions->lines.begin(), {*inward});
@@ -102,7 +115,11 @@ bool has_run_away(Sampler& sampler, const Sample& point) {
   double first_scale = std::abs(start.loss);
   for (std::size_t i = 0; i < start.size(); ++i) first_scale += std::abs(start.gradient[i]) * sampler.unit(i);
   if (!(fall > 0)) return false;
-  if (sampler.saw_minus_infinity() || fall > 1e15 * first_scale) return true;
+  if (sampler.saw_minus_infinity() || point.loss < -1e300) return true;
+  double growth = 0;
+  for (std::size_t i = 0; i < start.size(); ++i)
+    growth = std::max(growth, std::abs(point.x[i]) / sampler.unit(i));
+  if (fall > 1e15 * first_scale && (growth > 1e6 || first_scale > 0)) return true;
   // A logarithm never gets deep, but it still falls at the end of the range of numbers.
   Vector nearer = point.x;
   for (std::size_t i = 0; i < nearer.size(); ++i)

@@ -63,11 +63,21 @@ void add_mixtures(std::vector<Directions::Line>& lines, ConstSpan sizes) {
 
 }  // namespace
 
-Directions principal_directions(SecondDerivatives& second, const Sample& at, const LocalModel& model) {
+Directions principal_directions(SecondDerivatives& second, const Sample& at, LocalModel model) {
   const std::size_t n = at.size();
+  bool graded = false;
+  // A unit diagonal hides a parameter that has almost no curvature. Count it as part of the valley.
+  for (std::size_t i = 0; i < n; ++i) {
+    if (at.is_held(i) || model.slackness(i) < std::min(0.2 / std::pow(second.accuracy(), 2), 1e14)) continue;
+    const double factor = std::sqrt(1e6 / model.slackness(i));
+    model.units[i] *= factor;
+    scale(model.scaled.row(i), factor);
+    graded = true;
+    for (std::size_t j = 0; j < n; ++j) model.scaled(j, i) *= factor;
+  }
   Eigenpairs pairs = eigenpairs(model.scaled);
   const double gentle = std::max(1e-4, 30 * second.accuracy());
-  if (second.accuracy() > 1e-12 && n > 1) pairs = sharpened(second, at, model, pairs, gentle);
+  if ((second.accuracy() > 1e-12 || graded) && n > 1) pairs = sharpened(second, at, model, pairs, gentle);
 
   Directions directions{.curvatures = diagonal_for(model.units, 1)};
   Directions::Line newton{Vector(n)};

@@ -19,7 +19,7 @@ struct Directions {
 };
 
 /// The Newton step, each eigenvector of the scaled Hessian, and some mixtures of those that are nearly flat.
-Directions principal_directions(SecondDerivatives& second, const Sample& at, const LocalModel& model);
+Directions principal_directions(SecondDerivatives& second, const Sample& at, LocalModel model);
 
 /// Without the whole Hessian: polishes `finding.best` by Newton steps from conjugate gradients, and looks
 /// for negative curvature from a random vector. Spends about `products`, and fills in the error.

@@ -61,7 +61,7 @@ std::string converged_words(const Sampler& sampler, const Sample& point, const F
 
 std::string obstacle_words(const Finding& finding, const std::vector<std::string>& names) {
   const std::string along = names_of(finding.parameters, names), loss = rounded(finding.best.loss, 6);
-  switch (finding.kind) {
+  switch (finding.kind == Finding::Kind::lower && finding.to_edge ? Finding::Kind::edge : finding.kind) {
     case Finding::Kind::endless:
       return fmt::format(
           "The loss falls without end along {}, to {} so far. Check its signs, or add a bound or a penalty. ",

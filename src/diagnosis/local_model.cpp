@@ -20,6 +20,10 @@ LocalModel::LocalModel(SecondDerivatives& second, const Sample& at, Vector sizes
     for (std::size_t j = 0; j < n; ++j) other = std::max(other, 1e-20 * std::abs(scaled(i, j)) * sizes[j]);
     const double curvature = std::max(std::abs(scaled(i, i)), other / sizes[i]);
     units[i] = std::isnormal(curvature) ? 1 / std::sqrt(curvature) : sizes[i];
+    if (std::isnormal(curvature)) tightest_ = std::min(tightest_, units[i] / sizes[i]);
+  }
+  for (std::size_t i = 0; i < n; ++i) {
+    if (units[i] == sizes[i] && tightest_ < infinity) units[i] *= tightest_;
   }
   for (std::size_t i = 0; i < n; ++i) {
     for (std::size_t j = 0; j < n; ++j) scaled(i, j) = scaled(i, j) * units[i] * units[j];
@@ -27,9 +31,14 @@ LocalModel::LocalModel(SecondDerivatives& second, const Sample& at, Vector sizes
   }
 }
 
+double LocalModel::slackness(std::size_t i) const {
+  return std::min(std::pow(units[i] / sizes[i] / tightest_, 2), 1e200);
+}
+
 bool LocalModel::factor(double shift) {
   factor_ = scaled;
-  for (std::size_t i = 0; i < units.size(); ++i) factor_(i, i) += shift;
+  for (std::size_t i = 0; i < units.size(); ++i)
+    factor_(i, i) += shift * (shift == 0 ? 0 : std::max(1.0, 1e-8 * slackness(i)));
   return cholesky(factor_);
 }
 

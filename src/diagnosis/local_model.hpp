@@ -8,7 +8,11 @@ namespace thalweg {
 struct LocalModel {
   LocalModel(SecondDerivatives& second, const Sample& at, Vector sizes_of_parameters);
 
-  /// Factors A + shift I. Returns false unless that is positive definite.
+  /// How many times less the loss curves over the size of parameter i than over that of the stiffest.
+  double slackness(std::size_t i) const;
+
+  /// Factors A with `shift` added to its diagonal, and more for very slack parameters, which would
+  /// otherwise be sent far away. Returns false unless that is positive definite.
   bool factor(double shift = 0);
   /// v <- H⁻¹ v, after `factor`.
   void solve(Span v) const;
@@ -22,6 +26,7 @@ struct LocalModel {
 
  private:
   Matrix factor_;
+  double tightest_ = infinity;
 };
 
 /// U for a Hessian that is too large to form, from a few products with random vectors (Bradley and

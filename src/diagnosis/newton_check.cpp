@@ -84,7 +84,8 @@ std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessi
     direction[i] = point.is_held(i) ? 0 : (part + std::copysign(0.5, part)) * model.sizes[i];
   }
   if (max_abs(direction) == 0) return 0.0;
-  const double width = std::max(6 * std::sqrt(sampler.gradient_precision()), 4 * error);
+  // Wider than the differences that measured the Hessian, or it would only repeat them.
+  const double width = std::max(16 * std::sqrt(sampler.gradient_precision()), 4 * error);
   Sample trial = point;
   if (!foretells(sampler, model, point, direction, width, trial)) return {};
   // A random direction has too little of the gentlest one to show that its curvature is only an error.

@@ -24,16 +24,20 @@ std::vector<std::size_t> kinked_parameters(Sampler& sampler, const Sample& point
   const double narrow = 0.1 * tolerance_of(sampler), wide = std::min(1e4 * narrow, 0.1);
   Random random(n);
   Vector direction(n), x(n), ahead(n), behind(n);
-  for (std::size_t i = 0; i < n; ++i) direction[i] = point.is_held(i) ? 0 : sizes[i] * random.normal();
+  for (std::size_t i = 0; i < n; ++i)
+    direction[i] = point.is_held(i) ? 0 : std::copysign(sizes[i] * random.uniform(0.5, 1), random.normal());
   const auto jumps_across = [&](double gap) {
     step_from(x, point.x, gap, direction);
-    sampler.loss_and_gradient(x, ahead);
+    double bend = sampler.loss_and_gradient(x, ahead) - point.loss;
     step_from(x, point.x, -gap, direction);
-    sampler.loss_and_gradient(x, behind);
+    bend += sampler.loss_and_gradient(x, behind) - point.loss;
     add_scaled(ahead, -1, behind);
-    return ahead;
+    return std::pair(ahead, std::abs(bend));
   };
-  const Vector near = jumps_across(narrow), far = jumps_across(wide);
+  const auto [near, near_bend] = jumps_across(narrow);
+  const auto [far, far_bend] = jumps_across(wide);
+  // Differences jump by their own errors too, so the loss itself must show the kink.
+  if (!sampler.has_gradient() && near_bend <= 30 * (noise + std::pow(narrow / wide, 2) * far_bend)) return {};
   std::vector<std::size_t> kinked;
   for (std::size_t i = 0; i < n; ++i) {
     const double jump = std::abs(near[i]);
@@ -56,7 +60,6 @@ class Survey {
         walker_(sampler, finding.best, sizes_, directions_.curvatures) {}
 
   Kind run() {
-    try_zeros();
     const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
     if (finding_.products == 0) add_axes(kinked);
     for (Directions::Line& line : directions_.lines) {
@@ -79,13 +82,6 @@ class Survey {
   const Sample& best() const { return walker_.best(); }
 
  private:
-  // A parameter that heads for zero never gets there by shrinking.
-  void try_zeros() {
-    Vector x = best().x;
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::abs(x[i]) < 1e-6 * sampler_.unit(i) ? 0 : x[i];
-    if (x != best().x) walker_.try_point(x);
-  }
-
   // Kinks often run along the axes, and no other direction follows them.
   void add_axes(const std::vector<std::size_t>& kinked) {
     for (std::size_t i = 0; i < sizes_.size() && !kinked.empty(); ++i) {
@@ -97,7 +93,9 @@ class Survey {
   bool has_moved() const {
     Vector move = best().x;
     add_scaled(move, -1, finding_.best.x);
-    return !finding_.solved || relative_length(move, tight_sizes_) > 1e-2 * tolerance_of(sampler_);
+    const double length =
+        std::max(relative_length(move, tight_sizes_), relative_length(move, walker_.fine_sizes()));
+    return !finding_.solved || length > 1e-2 * tolerance_of(sampler_);
   }
 
   Kind blame(Kind kind, ConstSpan direction) {
@@ -120,8 +118,10 @@ class Survey {
       const double promised = -dot(direction, best().gradient);
       walk = walker_.walk(direction, curvature, walls);
       if (walk.fell && has_moved()) {
+        finding_.to_edge = walk.end == End::edge;
         finding_.saddle = curvature < 0 && std::abs(promised) <= -1e-3 * curvature;
-        if (walk.end != End::wall && has_run_away(sampler_, best())) return blame(Kind::endless, direction);
+        if ((walk.end == End::horizon || walk.end == End::edge) && has_run_away(sampler_, best()))
+          return blame(Kind::endless, direction);
         return blame(Kind::lower, direction);
       }
       const bool blocked = walk.end == End::edge && walk.level == 0;
@@ -172,6 +172,11 @@ void survey(Sampler& sampler, Directions directions, ConstSpan tight_sizes, Find
   Survey survey(sampler, std::move(directions), tight_sizes, finding);
   finding.kind = survey.run();
   finding.best = survey.best();
+  // At the end of the range of numbers, overflow looks like a wall.
+  if (finding.kind == Kind::minimum && (finding.best.loss < -1e300 || max_abs(finding.best.x) > 1e300)) {
+    finding.kind = Kind::tail;
+    finding.parameters = parameters_along(sampler, sampler.start().x, finding.best.x, 1e-6);
+  }
   const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty();
   if (!ordinary && finding.kind != Kind::lower && has_run_away(sampler, finding.best))
     finding.kind = Kind::endless;

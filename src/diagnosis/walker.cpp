@@ -4,13 +4,15 @@
 
 #include <thalweg/base/random.hpp>
 
+#include "descent/second_derivatives.hpp"
+
 namespace thalweg {
 namespace {
 
 // In multiples of the noise. A false rise would pass a bad point, so it needs far more evidence than a fall.
 constexpr double clear_fall = 3;
 constexpr double clear_rise = 30;
-constexpr double horizon = 1e12;
+constexpr double horizon = 1e15;
 constexpr double least_noise = 1e-300;
 constexpr int most_sinking_steps = 12;
 
@@ -19,43 +21,48 @@ constexpr int most_sinking_steps = 12;
 Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector curvatures)
     : sampler_(sampler),
       sizes_(sizes),
+      fine_sizes_(sizes.size()),
       curvatures_(std::move(curvatures)),
       best_(point),
       trial_(point),
       sunk_(point),
       origin_(point.x),
       bend_(point.size()) {
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    fine_sizes_[i] = point.x[i] == 0 ? 1e-9 * sizes[i] : std::min(sizes[i], 1e3 * std::abs(point.x[i]));
+  }
   Random random(point.size());
   noise_ = std::max(sampler.precision() * std::abs(point.loss), least_noise);
   for (const double last_places : {2, 4, 8, 16}) {
     for (std::size_t i = 0; i < point.size(); ++i) {
-      const double nudge = last_places * sampler.precision() * sizes[i] * random.uniform(-1, 1);
+      const double nudge = last_places * sampler.precision() * fine_sizes_[i] * random.uniform(-1, 1);
       trial_.x[i] = point.x[i] + (point.is_held(i) ? 0 : nudge);
     }
     const double change = std::abs(sampler.loss(trial_.x) - point.loss);
     if (std::isfinite(change)) noise_ = std::max(noise_, change);
   }
+  // The curvatures may be far off, and must not claim more noise than was seen.
+  for (double& curvature : curvatures_) curvature = std::isfinite(curvature) ? curvature : 0;
+  if (const double shake = shake_at(point); shake > noise_) scale(curvatures_, noise_ / shake);
 }
 
 // Far out, rounding the parameters shakes the loss more than it did at the point.
-double Walker::noise_at(const Sample& sample) const {
+double Walker::shake_at(const Sample& sample) const {
   double shake = 0;
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const double rounding = sampler_.precision() * sample.x[i];
     shake += curvatures_[i] * rounding * rounding;
   }
-  const double loss = std::abs(best_.loss);
+  return shake;
+}
+
+double Walker::noise_at(const Sample& sample) const {
+  const double shake = shake_at(sample), loss = std::abs(best_.loss);
   return noise_ + sampler_.precision() * loss + shake + std::sqrt(shake) * std::sqrt(loss);
 }
 
 bool Walker::is_lower(const Sample& sample) const {
   return sample.finite() && sample.loss < best_.loss - clear_fall * noise_at(sample);
-}
-
-void Walker::try_point(ConstSpan x) {
-  copy(trial_.x, x);
-  sampler_.evaluate(trial_);
-  if (trial_.finite() && trial_.loss <= best_.loss) best_ = trial_;
 }
 
 void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
@@ -90,11 +97,10 @@ void Walker::sink(const Walls& walls) {
   }
 }
 
-// Where the quadratic model first shows something. If the slope promises a fall, no further than it comes
-// true.
+// Visits the first point of a walk: where a fall that the slope promises comes true, or else a rise shows.
 double Walker::first_length(ConstSpan direction, double curvature, const Walls& walls) {
-  const double noise = noise_at(best_), slope = dot(best_.gradient, direction),
-               shortest = sampler_.precision();
+  const double noise = noise_at(best_), slope = dot(best_.gradient, direction);
+  const double shortest = sampler_.precision() / relative_length(direction, fine_sizes_);
   const double to_rise = std::sqrt(8 * clear_rise * noise / std::abs(curvature));
   const double to_bottom = -slope / std::abs(curvature);
   const double usual = to_rise < 1e-4 ? std::max(to_rise, shortest) : 1e-4;
@@ -103,11 +109,19 @@ double Walker::first_length(ConstSpan direction, double curvature, const Walls& 
     if (is_lower(trial_)) return length;
     if (length < shortest) break;
   }
-  return usual;
+  // A rise proves something only from so near that no dip can lie before it.
+  double length = usual;
+  for (; length > shortest; length /= 8) {
+    visit(direction, length, walls);
+    if (trial_.finite() && trial_.loss - best_.loss < 30 * clear_rise * noise) return length;
+  }
+  visit(direction, length, walls);
+  return length;
 }
 
 // Between two points whose slopes face each other there may be a dip that the strides stepped over.
 bool Walker::finds_dip(ConstSpan direction, double near, double far, const Walls& walls) {
+  --dips_left_;
   for (int count = 0; count < 16; ++count) {
     const double middle = (near + far) / 2;
     visit(direction, middle, walls);
@@ -138,10 +152,8 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   Walk walk{.length = first_length(direction, curvature, walls)};
   Vector last_x = origin_;
   double last_length = 0, last_fall = 1, growth = 4;
-  bool sloped_down = false, searched = false;
-  while (walk.length < horizon * last_fall) {
-    visit(direction, walk.length, walls);
-    if (!all_finite(trial_.x)) break;
+  bool sloped_down = false;
+  while (all_finite(trial_.x)) {
     if (!trial_.finite()) return walk.end = End::edge, walk;
     if (trial_.x == last_x && walk.length > 1e-3) return walk.end = End::bound, walk;
     last_x = trial_.x;
@@ -151,19 +163,27 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
       best_ = trial_;
       walk.fell = true;
       last_fall = std::max(1.0, walk.length);
-    } else if (sloped_down && !slopes_down && !walk.fell && walk.length > 1e-2 &&
-               !std::exchange(searched, true) && finds_dip(direction, last_length, walk.length, walls)) {
+    } else if (sloped_down && !slopes_down && !walk.fell && walk.length > 1e-2 && dips_left_ > 0 &&
+               finds_dip(direction, last_length, walk.length, walls)) {
       return {End::wall, walk.length, walk.level, true};
     } else if (higher) {
+      // So near, the gradient may be too rough to find the floor of a valley.
+      if (!walls.empty() && !walk.fell && walk.length < 1e-4) {
+        visit(direction, 1e-2, walls);
+        if ((walk.fell = is_lower(trial_))) best_ = trial_;
+      }
       return walk.end = End::wall, walk;
     } else {
       walk.level = walk.length;
     }
     sloped_down = slopes_down;
     last_length = walk.length;
-    if (walk.length > 1e3) growth *= 2;
+    // Short strides where another valley is likeliest, within a few sizes of the point.
+    growth = walk.length > 10 ? 4 * growth : (walk.length < 0.1 && !walk.fell ? 8 : 4);
     walk.length *= growth;
     if (last_length < back_to_start && !walk.fell) walk.length = std::min(walk.length, back_to_start);
+    if (walk.length > horizon * last_fall) break;
+    visit(direction, walk.length, walls);
   }
   return walk;
 }

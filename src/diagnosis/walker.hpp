@@ -33,9 +33,8 @@ class Walker {
 
   const Sample& best() const { return best_; }
   double noise() const { return noise_; }
-
-  /// Keeps x if the loss is no higher there.
-  void try_point(ConstSpan x);
+  /// The sizes, made small for a parameter that is at or near zero, where rounding is finer.
+  ConstSpan fine_sizes() const { return fine_sizes_; }
 
   /// From the best point. The direction changes no parameter by more than its size, and the loss has about
   /// this curvature along it. With walls, each point is let down to the floor between them.
@@ -46,6 +45,7 @@ class Walker {
   bool rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls);
 
  private:
+  double shake_at(const Sample& sample) const;
   double noise_at(const Sample& sample) const;
   bool is_lower(const Sample& sample) const;
   void visit(ConstSpan direction, double length, const Walls& walls);
@@ -56,6 +56,7 @@ class Walker {
 
   Sampler& sampler_;
   ConstSpan sizes_;
+  Vector fine_sizes_;
   Vector curvatures_;
   Sample best_;
   Sample trial_;
@@ -63,6 +64,7 @@ class Walker {
   Vector origin_;
   Vector bend_;  ///< How far the floor has curved away from the line, over the length squared.
   double noise_ = 0;
+  int dips_left_ = 3;  ///< On a floor the slopes are noise, and would suggest a dip at every stride.
 };
 
 }  // namespace thalweg

@@ -56,7 +56,9 @@ bool choose_rate(Sampler& sampler, Options& options) {
     // Polyak's choice, at which the two ends of the spectrum are critically damped.
     const double root = (std::sqrt(stiffest / gentlest) - 1) / (std::sqrt(stiffest / gentlest) + 1);
     if (options.method == "momentum" && !options.momentum && root < 1) options.momentum = root * root;
-    options.rate = RateModel(options).best_rate(gentlest, stiffest);
+    // With a huge condition number the best rate is at the limit, where the stiffest direction never settles.
+    const RateModel model(options);
+    options.rate = std::min(model.best_rate(gentlest, stiffest), 0.999 * model.limit(stiffest));
     return false;
   }
   double curvature = std::max(stiffest, -gentlest);

@@ -73,18 +73,26 @@ class Minimization {
     Descent descent(*choice_.stepper, options_, Descent::default_budget, clock_);
     for (int restart = 0;; ++restart) {
       descent.run();
+      // At the level of rounding a search may drift up from the point that the last check found.
+      if (finding_ && has_settled(descent) && choice_.stepper->loss() > finding_->best.loss)
+        move_to_best(descent);
       look(descent);
       if (!finding_ || !has_settled(descent) || fault_) break;
-      if (finding_->best.x != choice_.stepper->here().x) {
-        choice_.stepper->jump_to(finding_->best);
-        if (!descent.step()) break;
-      }
-      if (finding_->kind != Finding::Kind::lower || restart == most_restarts) break;
+      if (!move_to_best(descent) || finding_->kind != Finding::Kind::lower || restart == most_restarts) break;
+      sampler_.sharpen_differences();
+      if (!sampler_.has_gradient()) sampler_.evaluate(finding_->best);
       choice_ = searcher(finding_->best, true);
       choice_.stepper->insist();
       descent.hand_over(*choice_.stepper);
     }
     return finish(descent, options_, nullptr);
+  }
+
+  // Returns false if a stopping rule holds first.
+  bool move_to_best(Descent& descent) {
+    if (finding_->best.x == choice_.stepper->here().x) return true;
+    choice_.stepper->jump_to(finding_->best);
+    return descent.step();
   }
 
   Choice searcher(const Sample& from, bool after_failed_check) {
@@ -93,7 +101,7 @@ class Minimization {
   }
 
   static bool has_settled(const Descent& descent) {
-    return descent.stopped_by() == StoppedBy::automatic && descent.last_move() == Move::settled &&
+    return descent.stopped_by() == StoppedBy::automatic && descent.last_move() != Move::overflowed &&
            !descent.budget_spent();
   }
 
@@ -104,7 +112,7 @@ class Minimization {
     const double share =
         static_cast<double>(needed) /
         static_cast<double>(sampler_.has_gradient() ? sampler_.evaluations() : descent.steps() + 1);
-    return share > 0.1 && share * clock_.seconds() > 0.1;
+    return options_.ranks->any(share > 0.1 && share * clock_.seconds() > 0.1);
   }
 
   // One product shows most points that were cut short to be far from any minimum.

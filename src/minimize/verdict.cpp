@@ -12,8 +12,6 @@
 namespace thalweg {
 namespace {
 
-constexpr const char* leave_out_rate = "Leave out --rate to let Thalweg choose. ";
-
 struct Measured {
   Spectrum spectrum;
   Analysis analysis;
@@ -58,7 +56,8 @@ class Judge {
                     .momentum = evidence_.options.momentum,
                     .names = evidence_.options.names};
     Vector stretch;
-    if (const RateStepper* stepper = evidence_.rate_stepper) {
+    if (const RateStepper* stepper = evidence_.rate_stepper;
+        stepper != nullptr && setting.method != "adaptive") {
       setting.rate = stepper->rate();
       if (setting.method == "adam") stretch.resize(at.size());
       for (std::size_t i = 0; i < stretch.size(); ++i) stretch[i] = 1 / std::sqrt(stepper->rule().divisor(i));
@@ -110,14 +109,14 @@ class Judge {
         return false;
       if (sampler_.has_loss() && !blew_up && runs_away_downhill()) return false;
       const Curvature& curvature = measured.analysis.curvature;
-      report_divergence(past_the_limit(measured.analysis) +
-                            (curvature.best_rate ? best_rate_words(curvature) : leave_out_rate),
-                        std::move(measured));
+      report_divergence(
+          past_the_limit(measured.analysis) + (curvature.best_rate ? best_rate_words(curvature) : advice()),
+          std::move(measured));
       return true;
     }
     if (!blew_up || (sampler_.has_loss() && runs_away_downhill())) return false;
     report_divergence(fmt::format("at rate {} the steps grew until a value overflowed. {}",
-                                  rounded(stepper.rate(), 6), leave_out_rate),
+                                  rounded(stepper.rate(), 6), advice()),
                       measure(stepper.before_rise()));
     return true;
   }
@@ -133,20 +132,25 @@ class Judge {
   std::string reason(Measured& measured) {
     if (evidence_.fault) return *evidence_.fault;
     if (evidence_.overflowed)
-      return "The step leaves the region where the loss is finite. Use a smaller rate. " +
-             std::string(leave_out_rate);
+      return "The step leaves the region where the loss is finite. Use a smaller rate. " + advice();
     std::string obstacle =
         evidence_.finding ? obstacle_words(*evidence_.finding, evidence_.options.names) : "";
     if (!obstacle.empty()) return obstacle;
     if (evidence_.options.weight_decay > 0)
       return "Weight decay pulls toward zero, so the point is no minimum of the loss alone. ";
-    if (evidence_.rate_stepper != nullptr) return pace(measured);
-    const std::string advice =
-        result_.outcome == Outcome::stopped ? "Allow more steps. "
-        : evidence_.options.method == "auto"
-            ? "Start from this point again, or write the loss with better-scaled parameters. "
-            : "Leave out --method to let Thalweg choose. ";
-    return still_falling() + condition_words(measured.analysis.curvature) + advice;
+    if (evidence_.rate_stepper != nullptr && evidence_.options.method != "adaptive") return pace(measured);
+
+    return still_falling() + condition_words(measured.analysis.curvature) + advice();
+  }
+
+  std::string advice() const {
+    const Options& options = evidence_.options;
+    if (options.rate)
+      return options.method == "gd" ? "Leave out --rate to let Thalweg choose. "
+                                    : "Leave out --method and --rate to let Thalweg choose. ";
+    if (result_.outcome == Outcome::stopped) return "Let it run for longer. ";
+    if (options.method != "auto" && sampler_.has_loss()) return "Leave out --method to let Thalweg choose. ";
+    return "Start again from this point, or write the loss in parameters that depend less on each other. ";
   }
 
   std::string still_falling() const {
@@ -163,16 +167,14 @@ class Judge {
     Analysis& analysis = measured.analysis;
     const Curvature& curvature = analysis.curvature;
     const Options& options = evidence_.options;
-    const std::string advice = options.method == "gd" && options.rate
-                                   ? leave_out_rate
-                                   : "Leave out --method and --rate to let Thalweg choose. ";
+
     const std::string stiff = mainly(curvature.stiffest);
     if (curvature.rate_limit &&
         (analysis.regime == Regime::bouncing || analysis.regime == Regime::diverging)) {
       return fmt::format("It bounces along {}: rate {} is {} the limit here, {}. ", stiff,
                          rounded(*analysis.rate, 6), analysis.regime == Regime::bouncing ? "at" : "past",
                          rounded(*curvature.rate_limit)) +
-             best_rate_words(curvature) + advice;
+             best_rate_words(curvature) + advice();
     }
     const Vector offset = offset_from_bottom(measured.spectrum, point_.gradient);
     Vector within(offset.size());
@@ -184,14 +186,14 @@ class Judge {
     const auto steps =
         foreseeable ? steps_until(measured.spectrum, RateModel(options), *analysis.rate, offset, within)
                     : std::nullopt;
-    if (!(steps > 0U)) return still_falling() + condition_words(curvature) + advice;
+    if (!(steps > 0U)) return still_falling() + condition_words(curvature) + advice();
     const double slowest = analysis.factors.front(), swing = -analysis.factors.back();
     const bool zigzag = swing > std::abs(slowest) * (1 + 1e-9) || slowest < 0;
     const char* motion = zigzag ? "zig-zagging" : (slowest > 0.9 ? "crawling" : "gliding");
     return fmt::format("Still {} along {}: about {} more {}. ", motion,
                        zigzag ? stiff : mainly(curvature.gentlest), rounded(static_cast<double>(*steps), 2),
                        *steps == 1 ? "step" : "steps") +
-           condition_words(curvature) + advice;
+           condition_words(curvature) + advice();
   }
 
   const Evidence& evidence_;

@@ -5,23 +5,8 @@
 #include <thalweg/base/error.hpp>
 
 #include "echo/scenes.hpp"
+#include "support/allocations.hpp"
 #include "support/instruction_sets.hpp"
-
-namespace {
-thread_local std::size_t allocations = 0;
-}
-
-// The library's vectors come through these. Under a sanitiser they would hide its own checks.
-#ifndef __SANITIZE_ADDRESS__
-void* operator new(std::size_t bytes) {
-  ++allocations;
-  return std::malloc(bytes);
-}
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  ++allocations;
-  return std::aligned_alloc(static_cast<std::size_t>(alignment), bytes);
-}
-#endif
 
 namespace thalweg::testing {
 namespace {

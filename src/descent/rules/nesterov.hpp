@@ -21,10 +21,14 @@ class Nesterov final : public RateRule<T> {
         step_{.momentum = options.momentum.value_or(default_momentum), .look_ahead = true},
         velocity_(size) {}
 
+  // Not on a quick swing, where the push is as long as v: restarting those would lower the rate limit.
   void restart_if_uphill(std::span<const T> gradient) override {
-    if (std::inner_product(gradient.begin(), gradient.end(), velocity_.begin(), T{0}) > 0) {
-      std::fill(velocity_.begin(), velocity_.end(), T{0});
-    }
+    const auto inner = [](std::span<const T> a, std::span<const T> b) {
+      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    };
+    if (inner(gradient, velocity_) <= 0) return;
+    const double push = step_.rate * step_.rate * inner(gradient, gradient);
+    if (4 * push < inner(velocity_, velocity_)) std::fill(velocity_.begin(), velocity_.end(), T{0});
   }
   void begin_step(double rate) override {
     step_.rate = rate;

@@ -4,6 +4,8 @@ namespace thalweg {
 namespace {
 
 constexpr int most_trials = 60;
+// Newton's method needs far fewer unless its Hessian is too rough, and then a check does better.
+constexpr std::size_t most_steps = 1000;
 constexpr std::size_t most_products = 500;
 
 }  // namespace
@@ -81,7 +83,7 @@ Move Newton::advance() {
     const double stretch = std::min(radius / weighted_norm(move_), 1e3);
     for (std::size_t i = 0; i < n; ++i) reach_[i] = stretch * move_[i];
     accept();
-    done_ = barely_moved(negligible_move_);
+    done_ = barely_moved(negligible_move_) || ++steps_ == most_steps;
     return Move::moved;
   }
   return Move::settled;

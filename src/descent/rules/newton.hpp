@@ -26,6 +26,7 @@ class Newton final : public SampleStepper {
   Vector move_;
   Vector bent_;
   Vector slopes_;
+  std::size_t steps_ = 0;
   bool done_ = false;
 };
 
