@@ -25,7 +25,6 @@ import scipy.special
 from sklearn import datasets, linear_model
 
 GAP = 1e-10
-TOLERANCES = (1e-4, 1e-6, 1e-8, 1e-10)
 Peer = Callable[[float], Any]  # From a tolerance to an estimator.
 
 
@@ -45,6 +44,7 @@ class Problem:
     y: Any
     l1: float = 0
     l2: float = 0
+    tolerances: tuple[float, ...] = (1e-4, 1e-6, 1e-8, 1e-10)  # That the peers try in turn.
 
     def loss(self, slopes: Any, intercepts: Any) -> float:
         """In double precision, and for Poisson without its constant."""
@@ -98,7 +98,7 @@ def run_peer(problem: Problem, peer: Peer, tolerance: float, pipe: Connection) -
 def time_peer(problem: Problem, peer: Peer, goal: float, limit: float) -> tuple[float, str]:
     """Seconds to reach the goal, and what to add to the peer's name if it did not."""
     context = multiprocessing.get_context("fork")
-    for tolerance in TOLERANCES:
+    for tolerance in problem.tolerances:
         ours, theirs = context.Pipe()
         child = context.Process(target=run_peer, args=(problem, peer, tolerance, theirs))
         child.start()
@@ -254,7 +254,10 @@ def sparse() -> Iterator[Row]:
     starts = np.arange(rows + 1, dtype=np.int32) * entries
     x = scipy.sparse.csr_matrix((random.random(indices.size), indices.ravel(), starts), (rows, columns))
     problem = Problem("logistic", x, outcomes(x @ random.normal(0, 0.5, columns)), l2=0.5 / rows)
-    peers = logistic_peers(problem, "lbfgs", "liblinear", "newton-cg")
+    problem.tolerances = (1e-9, 1e-10)  # Each entry of this gradient is tiny from the start.
+    peers = logistic_peers(problem, "lbfgs", "newton-cg", "liblinear")
+    liblinear = peers["liblinear"]
+    peers["liblinear"] = lambda tolerance: liblinear(1e4 * tolerance)  # Its tolerance is relative.
     yield compare("Sparse logistic, 1e6 × 1e5, 30 entries a row, C = 1", problem, peers, 2)
 
 

@@ -166,6 +166,14 @@ TEST(GlmFit, ValidationReturnsTheBestPoint) {
   }
 }
 
+TEST(GlmFit, ValidationDoesNotHideDivergence) {
+  const Example example = random_example({Family::linear}, 100, 2);
+  const GlmFit fit =
+      fit_glm(example.rows(0, 80), {.descent = {.rate = 5}, .validation = example.rows(80, 20)});
+  EXPECT_EQ(fit.outcome, Outcome::diverged) << fit.message;
+  EXPECT_NE(fit.stopped_by, StoppedBy::interrupt);
+}
+
 TEST(GlmFit, BadInputNamesItsPlace) {
   const auto refused = [](GlmForm form, const Vector& x, const Vector& y, const char* words) {
     EXPECT_THAT([&] { example_of(form, 1, x, y).fit(); }, ThrowsMessage<Error>(HasSubstr(words)));

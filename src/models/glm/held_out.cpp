@@ -51,6 +51,7 @@ void HeldOut::watch(Options& options) {
 
 void HeldOut::restore_best(GlmFit& fit) {
   if (!fit.path.empty()) fit.validation_losses = losses_;
+  if (ended_the_run_) fit.stopped_by = StoppedBy::validation;
   if (best_step_ + 1 >= losses_.size()) return;
   // Steps that grow from the first are the rate's fault, and no sign of overfitting.
   if (fit.outcome == Outcome::diverged || fit.outcome == Outcome::invalid_start) return;
