@@ -123,7 +123,7 @@ class Judge {
 
   bool runs_away_downhill() { return evidence_.overflowed && has_run_away(sampler_, point_); }
 
-  void report_divergence(const std::string& why, Measured measured) {
+  void report_divergence(const std::string& why, Measured&& measured) {
     result_.outcome = Outcome::diverged;
     result_.message = "Diverged: " + why + evidence_.fault.value_or("");
     conclude(std::move(measured));
