@@ -1,4 +1,4 @@
-"""Curve fits beside Ceres and SciPy's curve_fit. The peers get tolerances just tight enough for six digits."""
+"""Curve fits beside Ceres and SciPy's curve_fit, with the peers' tolerances tightened for six digits."""
 
 import json
 import warnings

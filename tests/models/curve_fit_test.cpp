@@ -97,6 +97,12 @@ TEST(CurveFit, FindsAPeakFarFromItsStart) {
                       {40, 531, 7}, 0.01);
 }
 
+TEST(CurveFit, ABoundThatMergesTwoTermsIsNotTheEnd) {
+  const Sample sample("9 - 2*exp(0.3*x)", 0, 5, 0);
+  const Options options{.bounds = {{-infinity, 0, -infinity}}};
+  expect_converged_to(sample.fit("a*exp(b*x) + c", abc, {1, 0, 0}, options), {-2, 0.3, 9}, 1e-8);
+}
+
 TEST(CurveFit, ABestFitAtInfinityIsNoMinimum) {
   const CurveFit fit =
       Sample("x + 0.01*x^2", 1, 10, 0.01).fit("a*x/(b + x)", {"a", "b"}, {1, 1}, {.bounds = {{0, 0}}});

@@ -143,6 +143,8 @@ CurveFit fit_rows(RowResiduals& problem, const CurveData& data, ConstSpan start,
   fit.undetermined = search.finding.undetermined;
   fit.at_bound = search.finding.at_bound;
   if (fit.outcome == Outcome::converged) {
+    if (fit.r2 < -1e-6)
+      fit.message += " It fits worse than a constant: check the formula, or try another start.";
     add_uncertainty(fit, search.finding, problem, options);
   } else if (!fit.diagnosis && fit.stopped_by != StoppedBy::interrupt &&
              problem.first_bad_row(fit.parameters) == problem.rows()) {

@@ -25,10 +25,10 @@ struct Attempt {
   std::unique_ptr<LevenbergMarquardt> stepper;
   Finding finding;
 
-  // A bound can hold an amplitude at zero, and so switch off a term that would be of use elsewhere.
+  // A bound can switch off a term, or merge it with another, that would be of use elsewhere.
   bool satisfies() const {
     return finding.ground == Ground::minimum &&
-           (finding.exact || finding.idle.empty() || finding.at_bound.empty());
+           (finding.exact || finding.undetermined.empty() || finding.at_bound.empty());
   }
   bool beats(const Attempt& other) const {
     const double margin = satisfies() && !other.satisfies() ? tie : -tie;
