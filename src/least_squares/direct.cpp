@@ -36,6 +36,9 @@ TriangularFactor fold(System& system, Random* jitter) {
   const std::size_t most_parts = system.survey().stored ? 1 + rows / (3 * size) : 1;
   std::vector<TriangularFactor> factors(std::min(most_parts, part_count(rows * size * size / 4)),
                                         TriangularFactor(size + 1));
+  // First, since rows that come after far heavier ones keep their digits, and not the other way round.
+  if (system.damping() > 0 && system.ranks().index() == 0)
+    factors[0].add_diagonal(Vector(size, system.damping()));
   const std::uint64_t seed = jitter != nullptr ? (*jitter)() + 4096 * system.ranks().index() : 0;
   parallel_for(factors.size(), [&](std::size_t part) {
     const Range own = part_of(rows, factors.size(), part);
@@ -51,7 +54,6 @@ TriangularFactor fold(System& system, Random* jitter) {
   });
   for (std::size_t part = 1; part < factors.size(); ++part) factors[0].merge(factors[part]);
   factors[0].merge(system.ranks());
-  if (system.damping() > 0) factors[0].add_diagonal(Vector(size, system.damping()));
   return std::move(factors[0]);
 }
 

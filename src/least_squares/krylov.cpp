@@ -23,6 +23,11 @@ Krylov::Krylov(System& system, const Preconditioner& preconditioner, Span x, Res
   if (kind == Kind::lsmr) cg_point_.assign(x.begin(), x.end());
   bidiagonal_.reserve(1024);
   if (beta_ == 0) return;
+  // From zero and unscaled, rotations can stand in for the damping's rows, which spares a vector.
+  if (preconditioner.uniform() && max_abs(work_.damping) == 0) {
+    work_.damping.clear();
+    rotated_damping_ = system.damping() * preconditioner.uniform_scale;
+  }
   // `find_v` adds the damping's share itself.
   add_scaled(Span(work_.slope).first(work_.damping.size()), -system.damping(), work_.damping);
   find_v(beta_);
@@ -85,7 +90,7 @@ void Krylov::advance(double length, double turn, double mean_weight) {
 
 // Going on would mistake rounding in the null space for a small singular value, and x would grow along it.
 bool Krylov::settled() const {
-  const double residual = std::hypot(phi_bar_, excess_);
+  const double residual = residual_norm();
   return residual <= enough_ || least_gradient_ <= rounding_level * preconditioner_.amplification *
                                                        matrix_norm_ * (residual / first_residual_);
 }
@@ -98,6 +103,12 @@ Move Krylov::step() {
   if (!std::isfinite(alpha_ + beta)) return Move::overflowed;
   beta_ = beta;
 
+  if (rotated_damping_ > 0) {
+    const double diagonal = std::hypot(rho_bar_, rotated_damping_);
+    rotated_residual_ = std::hypot(rotated_residual_, rotated_damping_ / diagonal * phi_bar_);
+    phi_bar_ *= rho_bar_ / diagonal;
+    rho_bar_ = diagonal;
+  }
   // One rotation extends the QR factorisation of the bidiagonal matrix.
   const double rho = std::hypot(rho_bar_, beta);
   const double cosine = rho_bar_ / rho, sine = beta / rho;
@@ -114,7 +125,9 @@ Move Krylov::step() {
   return Move::moved;
 }
 
-double Krylov::loss() const { return system_.loss(std::hypot(phi_bar_, excess_)); }
+double Krylov::loss() const { return system_.loss(residual_norm()); }
+
+double Krylov::residual_norm() const { return std::hypot(phi_bar_, rotated_residual_, excess_); }
 
 double Krylov::gradient_norm() const {
   if (preconditioner_.uniform()) {

@@ -32,6 +32,7 @@ class Krylov final : public Stepper {
  private:
   void find_v(double beta);
   void advance(double length, double turn, double mean_weight);
+  double residual_norm() const;
   bool settled() const;
 
   System& system_;
@@ -46,8 +47,10 @@ class Krylov final : public Stepper {
   double alpha_ = 1;
   double beta_ = 0;
   double rho_bar_ = 0;
-  double phi_bar_ = 0;  ///< ± the residual's norm, for conjugate gradients.
+  double phi_bar_ = 0;  ///< With `rotated_residual_`, the residual of conjugate gradients.
   double damping_squares_ = 0;
+  double rotated_damping_ = 0;
+  double rotated_residual_ = 0;
   double matrix_norm_ = 1;
   // Gradient norms, in units of the first residual so that they stay in range.
   double first_residual_ = 0;

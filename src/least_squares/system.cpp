@@ -68,11 +68,14 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
   side_norm_ = norm_over_ranks(b, ranks_);
   if (!(side_norm_ < 1e150))
     throw Error("b is too large for its squares to be held: divide A and b by a constant.");
-  measure_columns();
-  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ : scaled_norm(options.start);
+  // Heavy damping shrinks x, and with it what counts as negligible.
+  const double share_of_matrix = measure_columns() / longest_;
+  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ * share_of_matrix : scaled_norm(options.start);
 }
 
-void System::measure_columns() {
+// Returns the greatest length without the damping.
+double System::measure_columns() {
+  double undamped = 0;
   lengths_ = std::move(survey_.squares);
   Vector magnitudes = std::move(survey_.magnitudes);
   ranks_.sum(lengths_);
@@ -81,6 +84,7 @@ void System::measure_columns() {
     double& length = lengths_[j];
     length = length > 1e-280 && length < 1e280 ? std::sqrt(length) : magnitudes[j];
     if (!std::isfinite(length)) throw Error(fmt::format("A[:, {}] holds a value that is not finite.", j));
+    undamped = std::max(undamped, length);
     if (damping_ > 0) length = std::hypot(length, damping_);
     if (length < 1e-300) length = 0;
     if (length == 0) continue;
@@ -89,6 +93,7 @@ void System::measure_columns() {
     shortest_ = std::min(shortest_, length);
   }
   if (filled_ == 0) longest_ = shortest_ = 1;
+  return undamped > 0 ? undamped : longest_;
 }
 
 double System::pass(Span v, double keep, Span u) {

@@ -91,7 +91,7 @@ class System {
   double visible_error(const Residual& residual, ConstSpan x) const;
 
  private:
-  void measure_columns();
+  double measure_columns();
   void evaluate(Residual& out, ConstSpan x, double side_weight, Random* jitter);
 
   const Ranks& ranks_;

@@ -198,6 +198,15 @@ TEST(Solve, UnitsAtTheEndsOfTheRangeAndZerosAreFine) {
   }
 }
 
+// x = aᵀb / (aᵀa + m · l2)
+TEST(Solve, HeavyDampingKeepsTheDigitsOfATinySolution) {
+  const double a[] = {1e-10, 2e-10};
+  for (const bool factor : {false, true})
+    expect_solved(
+        solve_least_squares(MatrixView<const double>{a, 2, 1}, Vector{1, 1}, {.l2 = 1000, .factor = factor}),
+        {1.5e-13});
+}
+
 std::string refusal(const LinearMap& a, const Vector& b, const SolveOptions& options = {}) {
   try {
     return solve_least_squares(a, b, options).message;
