@@ -111,13 +111,14 @@ Iteration::Errors Iteration::worst_errors() const {
       system_.well_damped() && p.factor == nullptr ? system_.damping() / system_.longest() : 1;
   const double inverse_norm = p.amplification / std::min(floor, spectrum_.smallest);
   const double matrix_norm = std::max(1.0, spectrum_.largest);
+  const double share = system_.share_of_matrix();
   const double size = p.uniform() ? system_.longest() * norm(x_) : system_.scaled_norm(x_);
   const auto relative = [&](double scaled) {
     return system_.relative_error(scaled / (p.uniform() ? system_.longest() : system_.shortest()), scaled,
                                   x_);
   };
-  return {relative(rounding_level * inverse_norm * (system_.side_norm() + matrix_norm * size)),
-          relative(rounding_level * inverse_norm * inverse_norm * matrix_norm * residual_.norm)};
+  return {relative(rounding_level * inverse_norm * (share * system_.side_norm() + matrix_norm * size)),
+          relative(rounding_level * inverse_norm * inverse_norm * share * matrix_norm * residual_.norm)};
 }
 
 // Corrects x from fresh residuals until the corrections stop shrinking. Their size is then that of the error.

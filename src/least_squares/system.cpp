@@ -69,8 +69,8 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
   if (!(side_norm_ < 1e150))
     throw Error("b is too large for its squares to be held: divide A and b by a constant.");
   // Heavy damping shrinks x, and with it what counts as negligible.
-  const double share_of_matrix = measure_columns() / longest_;
-  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ * share_of_matrix : scaled_norm(options.start);
+  share_of_matrix_ = measure_columns() / longest_;
+  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ * share_of_matrix_ : scaled_norm(options.start);
 }
 
 // Returns the greatest length without the damping.

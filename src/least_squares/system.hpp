@@ -59,6 +59,8 @@ class System {
   const Vector& lengths() const { return lengths_; }
   double longest() const { return longest_; }
   double shortest() const { return shortest_; }  ///< Of those that are not empty.
+  /// The longest column without the damping, over the same with it.
+  double share_of_matrix() const { return share_of_matrix_; }
   std::size_t filled_columns() const { return filled_; }
   bool wide() const { return total_rows_ + most_null_directions < filled_; }
 
@@ -106,6 +108,7 @@ class System {
   double damping_ = 0;
   double side_norm_ = 0;
   double longest_ = 0;
+  double share_of_matrix_ = 1;
   double shortest_ = infinity;
   double negligible_ = 0;  ///< An error is not measured against a ‖Dx‖ smaller than this, since x may be 0.
 };
