@@ -3,6 +3,7 @@ project(thalweg VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Gradient descent that needs no tuning and never claims false success")
 
 option(THALWEG_CLI "Build the thalweg command" ${PROJECT_IS_TOP_LEVEL})
+option(THALWEG_PYTHON "Build the Python package" OFF)
 option(THALWEG_TESTS "Build the tests" OFF)
 option(THALWEG_BENCHMARKS "Build the benchmarks, which need the peers" OFF)
 
@@ -16,9 +17,14 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(src)
-if(THALWEG_CLI)
+if(THALWEG_CLI OR THALWEG_PYTHON)
   add_subdirectory(web)
+endif()
+if(THALWEG_CLI)
   add_subdirectory(cli)
+endif()
+if(THALWEG_PYTHON)
+  add_subdirectory(python)
 endif()
 if(THALWEG_TESTS)
   enable_testing()

@@ -1,0 +1,56 @@
+"""What the curvature at a point means for the learning rate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ._arrays import Array
+
+
+@dataclass(kw_only=True, eq=False)
+class Curvature:
+    """The Hessian's extreme eigenvalues at one point, and the rates that follow from them."""
+
+    curvature_min: float
+    curvature_max: float
+    min_is_bound: bool
+    """The smallest curvature is at most `curvature_min`: there were too many parameters to find it."""
+    condition_number: float | None
+    """Only where every direction curves up."""
+    rate_limit: float | None
+    """The method diverges above this rate."""
+    best_rate: float | None
+    """The fixed rate that shrinks the slowest error fastest."""
+    stiffest: dict[str, float]
+    """The shares that parameters, or groups, have in the stiffest direction; the largest first."""
+    gentlest: dict[str, float]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Analysis(Curvature):
+    """The answer of `analyze`, and the diagnosis of a run that did not converge."""
+
+    message: str
+    loss: float
+    gradient: Array
+    exact: bool
+    """The loss is quadratic, so the figures hold everywhere."""
+    minimum: Array | None = None
+    at_minimum: Curvature | None = None
+    miss_angle_degrees: float | None
+    """Between straight down and straight to the minimum."""
+    rate: float | None
+    factors: Array | None
+    """What a step at `rate` multiplies the error by in each direction, gentlest first."""
+    regime: Literal["gliding", "one_step", "zigzagging", "bouncing", "diverging"] | None = None
+    """Of the stiffest direction."""
+    steps_needed: int | None
+    products: int
+    """Hessian-vector products that were spent."""
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> Analysis:
+        if "at_minimum" in fields:
+            fields["at_minimum"] = Curvature(**fields["at_minimum"])
+        return cls(**fields)

@@ -1,0 +1,90 @@
+"""What users pass, as the arrays that the library reads in place. Only another type or layout is copied."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ._core import Error
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Array: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
+Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.floating[Any]]]"
+
+
+class SparseRows(NamedTuple):
+    """Compressed sparse rows, each of which holds a column at most once."""
+
+    shape: tuple[int, int]
+    starts: np.ndarray[Any, np.dtype[np.int64]]
+    indices: np.ndarray[Any, np.dtype[np.int32]]
+    values: Array
+
+
+def as_real(values: object, name: str) -> Floats:
+    """An array of float32 or float64, of any shape."""
+    if type(values) is not np.ndarray:
+        if hasattr(values, "detach"):  # A PyTorch tensor, which may be on a graph or on a GPU.
+            values = values.detach().cpu()
+        elif hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+            raise Error(f"{name} has masked entries. Drop or fill them first.")
+    try:
+        array = np.asarray(values)
+        if array.dtype in (np.float64, np.float32):
+            return array
+        if array.dtype.kind in "biufO" and values is not None:
+            return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise Error(f"{name} must hold real numbers: {error}") from error
+    found = "is None" if values is None else f"holds {array.dtype.name}"
+    raise Error(f"{name} must hold real numbers, but it {found}.")
+
+
+def as_vector(values: ArrayLike, name: str) -> Array:
+    """Contiguous doubles. A lone number is a vector of one."""
+    array = as_real(values, name)
+    if array.ndim > 1:
+        raise Error(f"{name} must have one dimension, but its shape is {array.shape}.")
+    vector = np.ascontiguousarray(array, dtype=np.float64)
+    return vector if vector.flags.aligned else vector.copy()
+
+
+def as_returned(values: object, source: str) -> Array:
+    """What a user's function returned, as contiguous doubles."""
+    return np.array(as_real(values, f"The value of {source}"), dtype=np.float64, order="C", ndmin=1)
+
+
+def is_sparse(matrix: object) -> bool:
+    # Whoever has a sparse matrix has imported SciPy, so nobody else need wait for it.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(matrix))
+
+
+def as_matrix(matrix: Any, name: str) -> Floats | SparseRows:
+    """A dense matrix of float32 or float64 whose rows or columns are contiguous, or sparse rows."""
+    array = matrix if is_sparse(matrix) else as_real(matrix, name)
+    if array.ndim != 2:
+        raise Error(f"{name} must have two dimensions, but its shape is {array.shape}.")
+    if not isinstance(array, np.ndarray):
+        return _as_sparse_rows(array, name)
+    in_place = array.flags.aligned and array.itemsize in array.strides and min(array.strides) > 0
+    return array if in_place else array.copy(order="C")
+
+
+def _as_sparse_rows(matrix: Any, name: str) -> SparseRows:
+    if matrix.shape[1] >= 2**31:
+        raise Error(f"{name} has {matrix.shape[1]:,} columns, and the most is {2**31 - 1:,}.")
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return SparseRows(
+        rows.shape,
+        np.ascontiguousarray(rows.indptr, dtype=np.int64),
+        np.ascontiguousarray(rows.indices[: rows.nnz], dtype=np.int32),
+        as_vector(rows.data[: rows.nnz], name),
+    )
