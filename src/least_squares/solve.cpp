@@ -111,6 +111,7 @@ class Referee {
   Finding judge_on_a_floor(const LinearMap& matrix, const Solution& solution, Residual residual,
                            Finding found) {
     if (options_.l2 > 0 || !std::isfinite(found.error) || found.rank == system_.columns()) return found;
+    if (!(system_.visible_error(residual, solution.parameters) <= error_limit)) return found;
     scale(residual.rows, residual.unit);
     System rest(matrix, residual.rows, options_);
     const Attempt correction = solve_system(rest, options_, budget_, clock_);
