@@ -4,6 +4,7 @@ project(thalweg VERSION 0.1.0 LANGUAGES CXX
 
 option(THALWEG_CLI "Build the thalweg command" ${PROJECT_IS_TOP_LEVEL})
 option(THALWEG_PYTHON "Build the Python package" OFF)
+option(THALWEG_INSTALL "Make the rules for cmake --install and cpack" ${PROJECT_IS_TOP_LEVEL})
 option(THALWEG_TESTS "Build the tests" OFF)
 option(THALWEG_BENCHMARKS "Build the benchmarks, which need the peers" OFF)
 
@@ -32,4 +33,7 @@ if(THALWEG_TESTS)
 endif()
 if(THALWEG_BENCHMARKS)
   add_subdirectory(benchmarks)
+endif()
+if(THALWEG_INSTALL AND NOT SKBUILD)
+  include(cmake/install.cmake)
 endif()

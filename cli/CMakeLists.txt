@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 # Everything but main, so that the command that runs under MPI shares it.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")

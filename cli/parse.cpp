@@ -10,17 +10,23 @@
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
 
+#include "completion.hpp"
+#include "manual.hpp"
+
 namespace thalweg::cli {
 namespace {
 
 constexpr int help_column = 30;
 
 void print_overview(const std::vector<Command>& commands) {
-  fmt::print("Thalweg: gradient descent that needs no tuning and never claims false success.\n\n");
+  fmt::print("Thalweg: {}.\n\n", tagline);
   fmt::print("Usage: thalweg COMMAND [OPTIONS]\n\n");
   for (const Command& command : commands) fmt::print("  {:13}{}\n", command.name, command.summary);
   fmt::print("\nTry: thalweg {}\nFor a command's options: thalweg COMMAND --help\n",
              commands.front().example);
+  fmt::print("\n");
+  for (const Option& option : program_options())
+    fmt::print("  {:20}{}\n", option.name + " " + option.value, option.help);
 }
 
 void print_help(const Command& command, const std::vector<OptionGroup>& groups) {
@@ -128,12 +134,17 @@ std::optional<Invocation> parse(const std::vector<Command>& commands, std::vecto
     fmt::print("thalweg {}\n", THALWEG_VERSION);
     return {};
   }
+  if (words[0] == "--manual") {
+    fmt::print("{}", manual_page(commands, THALWEG_VERSION));
+    return {};
+  }
+  if (words[0] == "--completion") {
+    fmt::print("{}", completion_script(commands, words.size() == 2 ? words[1] : ""));
+    return {};
+  }
   if (words[0] == "--json" && words.size() > 1) std::swap(words[0], words[1]);
   const Command& command = command_named(commands, words[0]);
-  std::vector<OptionGroup> groups = command.groups;
-  groups.push_back(
-      {"General",
-       {{"--json", "", "Print one JSON object, for errors too"}, {"--help", "", "Print this help"}}});
+  const std::vector<OptionGroup> groups = groups_of(command);
   if (std::any_of(words.begin(), words.end(), asks_for_help)) {
     print_help(command, groups);
     return {};

@@ -12,8 +12,8 @@ struct Invocation {
   Arguments arguments;
 };
 
-/// Reads the words after the program's name. Returns nothing once it has printed the help or the version.
-/// Throws an Error for bad usage.
+/// Reads the words after the program's name. Returns nothing once it has printed what one of the
+/// `program_options`, or a command's `--help`, asks for. Throws an Error for bad usage.
 std::optional<Invocation> parse(const std::vector<Command>& commands, std::vector<std::string> words);
 
 }  // namespace thalweg::cli

@@ -17,9 +17,12 @@ function(thalweg_library name)
   add_library(thalweg_${name} STATIC ${sources})
   add_library(thalweg::${name} ALIAS thalweg_${name})
   set_target_properties(thalweg_${name} PROPERTIES EXPORT_NAME ${name})
+  # Inside another project, only the libraries that it links are built.
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT THALWEG_INSTALL)
+    set_target_properties(thalweg_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
   thalweg_settings(thalweg_${name})
-  target_include_directories(thalweg_${name} PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_include_directories(thalweg_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   # A caller built with other vector flags aligns Eigen's memory another way. With its own namespace,
   # the library's copy of Eigen's templates can never be merged with the caller's by the linker.
   target_compile_definitions(thalweg_${name} PRIVATE Eigen=thalweg_eigen)

@@ -3,6 +3,10 @@ target_link_libraries(thalweg_core
   PUBLIC Eigen3::Eigen
   PRIVATE TBB::tbb Threads::Threads $<BUILD_INTERFACE:taocpp::pegtl> $<BUILD_INTERFACE:FastFloat::fast_float>)
 
+if(NOT THALWEG_JOBS)
+  return()
+endif()
+
 thalweg_library(jobs io least_squares network plot models pde)
 target_link_libraries(thalweg_jobs
   PUBLIC thalweg::core

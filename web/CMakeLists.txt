@@ -13,7 +13,6 @@ target_compile_options(thalweg_explorer PRIVATE -O1)
 target_include_directories(thalweg_explorer PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(thalweg_explorer PUBLIC thalweg::jobs PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 add_library(thalweg_server STATIC server.cpp)
 thalweg_settings(thalweg_server)
 target_compile_options(thalweg_server PRIVATE -O1)

@@ -1,0 +1,61 @@
+# find_package(thalweg) always gives thalweg::core. It gives each of thalweg::jobs, echo, thalweg and
+# distributed if the libraries that it links are there; name one after COMPONENTS to insist on it.
+
+include(CMakeFindDependencyMacro)
+find_dependency(Eigen3 3.4 NO_MODULE)
+find_dependency(fmt)
+find_dependency(hwy)
+find_dependency(TBB)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/thalweg_core.cmake)
+
+# Loads thalweg_FILE.cmake if it was installed and the targets that follow exist.
+function(_thalweg_load file)
+  foreach(target IN LISTS ARGN)
+    if(NOT TARGET ${target})
+      return()
+    endif()
+  endforeach()
+  include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/thalweg_${file}.cmake OPTIONAL)
+endfunction()
+
+function(_thalweg_load_jobs)
+  find_package(PkgConfig QUIET)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)
+    pkg_check_modules(kissfft QUIET IMPORTED_TARGET kissfft-float)
+    pkg_check_modules(samplerate QUIET IMPORTED_TARGET samplerate)
+    pkg_check_modules(sndfile QUIET IMPORTED_TARGET sndfile)
+  endif()
+  _thalweg_load(jobs PkgConfig::utf8proc)
+  _thalweg_load(echo thalweg::jobs PkgConfig::kissfft PkgConfig::samplerate PkgConfig::sndfile)
+  _thalweg_load(all thalweg::echo)
+endfunction()
+
+function(_thalweg_load_distributed)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  _thalweg_load(distributed MPI::MPI_CXX)
+endfunction()
+
+if(NOT thalweg_FIND_COMPONENTS STREQUAL "core")
+  _thalweg_load_jobs()
+endif()
+# Looking for MPI takes seconds, so it waits to be asked for.
+if("distributed" IN_LIST thalweg_FIND_COMPONENTS)
+  _thalweg_load_distributed()
+endif()
+
+set(_thalweg_needs "thalweg::jobs needs pkg-config and libutf8proc-dev; thalweg::echo and thalweg::thalweg \
+also need libkissfft-dev, libsamplerate0-dev and libsndfile1-dev; thalweg::distributed needs libopenmpi-dev.")
+foreach(_thalweg_component IN LISTS thalweg_FIND_COMPONENTS)
+  if(TARGET thalweg::${_thalweg_component})
+    set(thalweg_${_thalweg_component}_FOUND TRUE)
+  elseif(thalweg_FIND_REQUIRED_${_thalweg_component})
+    set(thalweg_FOUND FALSE)
+    set(thalweg_NOT_FOUND_MESSAGE "There is no thalweg::${_thalweg_component} here. ${_thalweg_needs}")
+  endif()
+endforeach()
+if(NOT thalweg_FIND_COMPONENTS AND NOT thalweg_FIND_QUIETLY AND NOT TARGET thalweg::thalweg)
+  message(STATUS "Found thalweg::core, but not thalweg::thalweg. ${_thalweg_needs}")
+endif()
