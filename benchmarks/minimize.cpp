@@ -53,9 +53,13 @@ Ending lbfgspp(const Objective& objective, Vector start, Setting setting) {
   options.linesearch = LBFGSpp::LBFGS_LINESEARCH_BACKTRACKING_STRONG_WOLFE;
   Eigen::VectorXd x = Eigen::Map<Eigen::VectorXd>(start.data(), std::ssize(start));
   Ending ending{thalweg::infinity};
+  int idle = 0;
   auto function = [&](const Eigen::VectorXd& point, Eigen::VectorXd& gradient) {
     const double loss =
         objective.loss_and_gradient({point.data(), start.size()}, {gradient.data(), start.size()});
+    // Its search can go round for ever.
+    idle = loss < ending.loss ? 0 : idle + 1;
+    if (idle > 50) throw std::runtime_error("no progress");
     ending.loss = std::min(ending.loss, loss);
     return loss;
   };

@@ -55,7 +55,7 @@ class SampleStepper : public Stepper {
   Sampler& sampler_;
   Sample here_;
   Sample there_;
-  double negligible_move_ = 1e-9;
+  double negligible_move_ = 3e-9;
 
  private:
   bool jumping_ = false;

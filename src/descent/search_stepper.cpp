@@ -32,6 +32,8 @@ Move SearchStepper::advance() {
     if (here_.is_held(i) || bounds.holds(i, here_.x[i], -direction_[i])) direction_[i] = 0;
   }
   if (length == 0) length = cautious_length();
+  const double slope = slope_at(here_);
+  bool too_short = false;
   const auto evaluate = [&](double along) -> LinePoint {
     if (parts_ == 1) {
       step_from(there_.x, here_.x, along, direction_);
@@ -42,11 +44,14 @@ Move SearchStepper::advance() {
                   slice<double>(direction_, range));
       });
     }
+    // A level slope ends the search, which would otherwise spend its trials on the rounding of the loss.
+    too_short = negligible_move_ > 0 && barely_moved(negligible_move_);
+    if (too_short) return {here_.loss - std::abs(along * slope), 0};
     sampler_.evaluate(there_);
     return {there_.loss, slope_at(there_)};
   };
   const LineSearchOptions search{length, slope_share_, 4 * sampler_.precision() * std::abs(here_.loss)};
-  if (!(length < infinity) || !line_search(evaluate, {here_.loss, slope_at(here_)}, search))
+  if (!(length < infinity) || !line_search(evaluate, {here_.loss, slope}, search) || too_short)
     return Move::settled;
   accept();
   idle_steps_ = made_progress() ? 0 : idle_steps_ + 1;

@@ -180,11 +180,13 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
     last_length = walk.length;
     // Short strides where another valley is likeliest, within a few sizes of the point.
     growth = walk.length > 10 ? 4 * growth : (walk.length < 0.1 && !walk.fell ? 8 : 4);
+    if (endless_levels_ >= 2 && !walk.fell) growth = std::max(growth, 1e3);  // The rest of a flat floor.
     walk.length *= growth;
     if (last_length < back_to_start && !walk.fell) walk.length = std::min(walk.length, back_to_start);
     if (walk.length > horizon * last_fall) break;
     visit(direction, walk.length, walls);
   }
+  endless_levels_ += walk.fell ? 0 : 1;
   return walk;
 }
 

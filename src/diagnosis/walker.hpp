@@ -64,6 +64,7 @@ class Walker {
   Vector origin_;
   Vector bend_;  ///< How far the floor has curved away from the line, over the length squared.
   double noise_ = 0;
+  int endless_levels_ = 0;
   int dips_left_ = 3;  ///< On a floor the slopes are noise, and would suggest a dip at every stride.
 };
 
