@@ -7,4 +7,10 @@ namespace thalweg::python {
 
 namespace nb = nanobind;
 
+void bind_minimize(nb::module_& module);
+void bind_least_squares(nb::module_& module);
+void bind_curves(nb::module_& module);
+void bind_pictures(nb::module_& module);
+void bind_echo(nb::module_& module);
+
 }  // namespace thalweg::python

@@ -8,4 +8,10 @@ NB_MODULE(_core, module) {
   const nb::exception<thalweg::Error> error(module, "Error", PyExc_ValueError);
   error.attr("__module__") = "thalweg";
   error.attr("__doc__") = "Bad input. The message names the cause and the place.";
+
+  bind_minimize(module);
+  bind_least_squares(module);
+  bind_curves(module);
+  bind_pictures(module);
+  bind_echo(module);
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ._arrays import Array
+from ._display import Shown, Table, shown
 
 
 @dataclass(kw_only=True, eq=False)
@@ -28,12 +29,13 @@ class Curvature:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Analysis(Curvature):
+class Analysis(Shown, Curvature):
     """The answer of `analyze`, and the diagnosis of a run that did not converge."""
 
     message: str
     loss: float
-    gradient: Array
+    gradient: Array | None
+    """None if the analysis was of `hvp` alone."""
     exact: bool
     """The loss is quadratic, so the figures hold everywhere."""
     minimum: Array | None = None
@@ -54,3 +56,13 @@ class Analysis(Curvature):
         if "at_minimum" in fields:
             fields["at_minimum"] = Curvature(**fields["at_minimum"])
         return cls(**fields)
+
+    def _table(self) -> Table:
+        places: dict[str, Curvature] = {"everywhere" if self.exact else "here": self}
+        if self.at_minimum:
+            places["at the minimum"] = self.at_minimum
+        figures = ("curvature_min", "curvature_max", "condition_number", "rate_limit", "best_rate")
+        rows = [
+            [name, *(shown(getattr(place, name)) or "none" for place in places.values())] for name in figures
+        ]
+        return [["", *places], *rows]

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 Array: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
 Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.floating[Any]]]"
 
+NOTHING: Array = np.empty(0)
+
 
 class SparseRows(NamedTuple):
-    """Compressed sparse rows, each of which holds a column at most once."""
+    """Compressed sparse rows."""
 
     shape: tuple[int, int]
     starts: np.ndarray[Any, np.dtype[np.int64]]
@@ -64,22 +66,25 @@ def is_sparse(matrix: object) -> bool:
     return sparse is not None and bool(sparse.issparse(matrix))
 
 
-def as_matrix(matrix: Any, name: str) -> Floats | SparseRows:
-    """A dense matrix of float32 or float64 whose rows or columns are contiguous, or sparse rows."""
+def as_matrix(matrix: Any, name: str, *, allow_repeats: bool = False) -> Floats | SparseRows:
+    """A dense matrix of float32 or float64 whose rows or columns are contiguous, or sparse rows.
+
+    Entries that a sparse matrix repeats are added up, unless the job can take them as they are.
+    """
     array = matrix if is_sparse(matrix) else as_real(matrix, name)
     if array.ndim != 2:
         raise Error(f"{name} must have two dimensions, but its shape is {array.shape}.")
     if not isinstance(array, np.ndarray):
-        return _as_sparse_rows(array, name)
+        return _as_sparse_rows(array, name, allow_repeats)
     in_place = array.flags.aligned and array.itemsize in array.strides and min(array.strides) > 0
     return array if in_place else array.copy(order="C")
 
 
-def _as_sparse_rows(matrix: Any, name: str) -> SparseRows:
+def _as_sparse_rows(matrix: Any, name: str, allow_repeats: bool) -> SparseRows:
     if matrix.shape[1] >= 2**31:
         raise Error(f"{name} has {matrix.shape[1]:,} columns, and the most is {2**31 - 1:,}.")
     rows = matrix.tocsr()
-    if not rows.has_canonical_format:
+    if not allow_repeats and not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
     return SparseRows(

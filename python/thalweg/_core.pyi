@@ -1,3 +1,78 @@
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from ._arrays import Array, Floats, SparseRows
+from ._display import Panel
+from ._least_squares import Products
+from ._loss import Loss
+from ._result import Result
+
+_Fields: TypeAlias = dict[str, Any]
+
 __version__: str
 
 class Error(ValueError): ...
+
+def variables(formula: str, /) -> list[str]: ...
+def minimize(loss: Loss, start: Array, options: _Fields, /) -> _Fields: ...
+def analyze(
+    loss: Loss,
+    point: Array,
+    groups: Sequence[tuple[str, int]],
+    within: float,
+    seek_minimum: bool,
+    products: int,
+    options: _Fields,
+    /,
+) -> _Fields: ...
+def solve(
+    matrix: Floats | SparseRows | Products,
+    b: Array,
+    start: Array,
+    l2: float,
+    check: bool,
+    options: _Fields,
+    /,
+) -> _Fields: ...
+def fit_function(
+    values: Callable[[Array], object],
+    jacobian: Callable[[Array], object] | None,
+    observed: Array,
+    start: Array,
+    weights: Array,
+    absolute_weights: bool,
+    options: _Fields,
+    /,
+) -> _Fields: ...
+def fit_equation(
+    equation: str,
+    columns: dict[str, Array],
+    start: Array,
+    weights: Array,
+    absolute_weights: bool,
+    options: _Fields,
+    /,
+) -> _Fields: ...
+def formula_values(
+    formula: str, columns: dict[str, Array], names: Sequence[str], parameters: Array, /
+) -> Array: ...
+def sides(equation: str, /) -> tuple[str, str]: ...
+def draw(title: str, panels: list[Panel], /) -> str: ...
+def draw_losses(result: Result, /) -> str: ...
+def draw_descent(title: str, result: Result, loss: Loss, options: _Fields, /) -> str: ...
+def explore(loss: Loss | str, title: str, names: Sequence[str], options: _Fields, /) -> str: ...
+
+class Canceller:
+    def __init__(
+        self,
+        sample_rate: float,
+        channels: int,
+        method: str,
+        tail_ms: float | None,
+        suppress: bool,
+        rate: float | None,
+        /,
+    ) -> None: ...
+    def process(self, far: Floats, mic: Floats, /) -> Floats: ...
+    def report(self, channel: int, /) -> _Fields: ...
+    def latency(self) -> int: ...

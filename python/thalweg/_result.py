@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any, Literal, Self
 
+from . import _core
 from ._analysis import Analysis
 from ._arrays import Array
+from ._display import Shown, Table, parameter_table, shown
 
 
 class ConvergenceWarning(UserWarning):
@@ -17,7 +20,7 @@ class ConvergenceWarning(UserWarning):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Result:
+class Result(Shown):
     """How a run ended, under SciPy's names where it has them."""
 
     x: Array
@@ -38,22 +41,41 @@ class Result:
     validation_losses: Array | None
     diagnosis: Analysis | None = None
     """The curvature at `x`, where the run did not converge."""
+    names: Sequence[str] | None = None
 
     @classmethod
-    def of(cls, fields: dict[str, Any]) -> Self:
+    def of(cls, fields: dict[str, Any], **more: Any) -> Self:
         if "diagnosis" in fields:
             fields["diagnosis"] = Analysis.of(fields["diagnosis"])
-        return cls(**fields)
+        return cls(**fields, **more)
 
     @property
     def success(self) -> bool:
         """Whether `x` was checked to be a local minimum. A run that was only `stopped` claims none."""
         return self.outcome == "converged"
 
+    @property
+    def status(self) -> int:
+        """0 for success, 1 if the run was stopped short of it, and 2 if it failed."""
+        return 0 if self.success else 1 if self.outcome == "stopped" else 2
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """`x` by name."""
+        names = self.names or [f"x[{i}]" for i in range(len(self.x))]
+        return dict(zip(names, self.x.tolist(), strict=True))
+
+    def _table(self) -> Table:
+        rows = parameter_table(self.names, {"value": (shown(value, 8) for value in self.x)}, len(self.x))
+        return [*rows[1:], ["loss", shown(self.fun, 8)]]
+
+    def _picture(self) -> str | None:
+        return None if self.losses is None else _core.draw_losses(self)
+
 
 def warn_if_failed(result: Result, category: type[Warning] = ConvergenceWarning) -> None:
     """Warns with the diagnosis, unless the run converged or one of the user's rules stopped it."""
-    if result.outcome not in ("converged", "stopped"):
+    if result.status == 2:
         warn(result.message, category)
 
 

@@ -1,0 +1,158 @@
+"""The Python package beside SciPy: small functions, curves, least squares, and the import."""
+
+from harness import BUILD, Row, best_seconds, main  # isort: skip
+
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+from bench_solve import generated
+from scipy import optimize
+from scipy.sparse.linalg import LinearOperator, lsmr
+
+sys.path.insert(0, str(BUILD / "python"))
+
+import thalweg
+
+# With less, L-BFGS-B stops short of our accuracy.
+TIGHT = {"ftol": 1e-15, "gtol": 1e-8}
+
+
+def seconds_each(work: Callable[[], object]) -> float:
+    calls = max(1, int(0.02 / best_seconds(work, 1)))
+    return min(timeit.repeat(work, number=calls, repeat=7)) / calls
+
+
+def valley(x: Any) -> Any:
+    return 100 * (x[1] - x[0] ** 2) ** 2 + (1 - x[0]) ** 2
+
+
+def valley_gradient(x: Any) -> Any:
+    return np.array([-400 * x[0] * (x[1] - x[0] ** 2) - 2 * (1 - x[0]), 200 * (x[1] - x[0] ** 2)])
+
+
+def function_row(work: str, fun: Any, jac: Any, start: Any, answer: Any) -> Row:
+    def peer(options: dict[str, float]) -> Any:
+        return optimize.minimize(fun, start, jac=jac, method="L-BFGS-B", options=options)
+
+    ours = thalweg.minimize(fun, start, jac)
+    if not ours.success:
+        raise RuntimeError(ours.message)
+    errors = [f"{np.abs(result.x - answer).max():.0e}" for result in (ours, peer({}), peer(TIGHT))]
+    peers = {"L-BFGS-B": seconds_each(lambda: peer({})), "tightened": seconds_each(lambda: peer(TIGHT))}
+    note = f"errors {', '.join(errors)}; {ours.nfev} evaluations with the check"
+    return Row(work, seconds_each(lambda: thalweg.minimize(fun, start, jac)), peers, 3, note=note)
+
+
+def functions() -> Iterator[Row]:
+    yield function_row("`minimize`: Rosenbrock, 2 parameters", valley, valley_gradient, [-1.2, 1], 1)
+    yield function_row("`minimize`: the same without a gradient", valley, None, [-1.2, 1], 1)
+    yield function_row(
+        "`minimize`: SciPy's `rosen`, 10 parameters", optimize.rosen, optimize.rosen_der, np.zeros(10), 1
+    )
+    random = np.random.default_rng(1)
+    a, b = random.normal(size=(50, 5)), random.normal(size=50)
+
+    def squares(x: Any) -> Any:
+        misses = a @ x - b
+        return misses @ misses, 2 * misses @ a
+
+    yield function_row(
+        "`minimize`: squares, 5 parameters", squares, True, np.zeros(5), np.linalg.lstsq(a, b)[0]
+    )
+
+
+def decay(t: Any, a: float, b: float, c: float) -> Any:
+    return a * np.exp(-b * t) + c
+
+
+def curve_rows(size: int) -> Iterator[Row]:
+    t = np.linspace(0, 4, size)
+    y = decay(t, 2.5, 1.3, 0.5) + np.random.default_rng(1).normal(0, 0.05, size)
+    peer = {"SciPy": seconds_each(lambda: optimize.curve_fit(decay, t, y))}
+    formula = "a*exp(-b*x) + c"
+    gap = thalweg.curve_fit(formula, t, y).x - optimize.curve_fit(decay, t, y)[0]
+    note = f"the answers differ by {np.abs(gap).max():.0e}"
+    yield Row(
+        f"`curve_fit`: a formula, {size:,} rows",
+        seconds_each(lambda: thalweg.curve_fit(formula, t, y)),
+        peer,
+        2,
+        note=note,
+    )
+    yield Row(
+        f"`curve_fit`: a function, {size:,} rows",
+        seconds_each(lambda: thalweg.curve_fit(decay, t, y)),
+        peer,
+        2,
+    )
+
+
+def curves() -> Iterator[Row]:
+    yield from curve_rows(100)
+    yield from curve_rows(100_000)
+
+
+def dense_row(rows: int, columns: int) -> Row:
+    random = np.random.default_rng(1)
+    a, b = random.normal(size=(rows, columns)), random.normal(size=rows)
+    peers = {
+        "NumPy": seconds_each(lambda: np.linalg.lstsq(a, b)),
+        "SciPy gelsy": seconds_each(
+            lambda: scipy.linalg.lstsq(a, b, lapack_driver="gelsy", check_finite=False)
+        ),
+    }
+    note = f"the answers differ by {np.abs(thalweg.lstsq(a, b).x - np.linalg.lstsq(a, b)[0]).max():.0e}"
+    return Row(
+        f"`lstsq`: dense, {rows:,} × {columns}",
+        seconds_each(lambda: thalweg.lstsq(a, b)),
+        peers,
+        2,
+        note=note,
+    )
+
+
+def sparse_row() -> Row:
+    a, x = generated(banded=False, scaled=False, rows=500_000)
+    b, transposed = a @ x, a.T
+    error = float(np.linalg.norm(thalweg.lstsq(a, b).x - x) / np.linalg.norm(x))
+    scales = 1 / np.sqrt(np.bincount(a.indices, a.data**2))
+    scaled = LinearOperator(
+        a.shape, lambda v: a @ (scales * v), lambda u: scales * (transposed @ u), dtype=float
+    )
+
+    def peer(steps: int) -> Any:
+        return scales * lsmr(scaled, b, atol=0, btol=0, maxiter=steps)[0]
+
+    steps = next(
+        k for k in range(8, 100, 2) if np.linalg.norm(peer(k) - x) <= max(error, 1e-13) * np.linalg.norm(x)
+    )
+    peers = {"SciPy lsmr": best_seconds(lambda: peer(steps))}
+    note = f"error {error:.0e}; SciPy has its columns scaled, and takes {steps} steps"
+    return Row(
+        "`lstsq`: 5e5 × 25,000, 10 entries a row",
+        best_seconds(lambda: thalweg.lstsq(a, b)),
+        peers,
+        2,
+        note=note,
+    )
+
+
+def least_squares() -> Iterator[Row]:
+    yield dense_row(100, 5)
+    yield dense_row(20_000, 100)
+    yield sparse_row()
+
+
+def importing() -> Iterator[Row]:
+    code = "import numpy, time; t = time.perf_counter(); import thalweg; print(time.perf_counter() - t)"
+    runs = [subprocess.check_output([sys.executable, "-c", code], cwd=BUILD / "python") for _ in range(7)]
+    yield Row("`import thalweg`, after NumPy", min(map(float, runs)), {"the limit": 0.05}, 1)
+
+
+if __name__ == "__main__":
+    main(__file__, functions, curves, least_squares, importing)

@@ -1,0 +1,175 @@
+"""Minimising a function or a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from . import _core
+from ._arrays import Array, as_vector
+from ._core import Error
+from ._loss import Function, Jac, Loss, Start, box_of, loss_of, quiet_probes, start_of
+from ._options import Options
+from ._result import Result, warn_if_failed
+from ._scipy_habits import add_options, method_named, on_step_for
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+# Up to this many parameters, the path is kept unless the user says otherwise.
+MOST_RECORDED = 10
+# A map takes several hundred evaluations, so only a loss that is this quick gets one.
+SLOWEST_MAPPED_SECONDS = 2e-3
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MinimizeResult(Result):
+    """The answer of `minimize`. As in SciPy, `result["x"]` is `result.x`."""
+
+    jac: Array | None = None
+    """The gradient at `x`, with zero for a parameter that a bound holds."""
+    _ground: tuple[Loss, dict[str, Any]] | None = None
+
+    @property
+    def success(self) -> bool:
+        """Whether the run converged, or met the user's gradient tolerance where every direction curves up."""
+        in_a_bowl = self.diagnosis is not None and self.diagnosis.curvature_min > 0
+        return super().success or (self.outcome == "stopped" and self.stopped_by == "gradient" and in_a_bowl)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return getattr(self, name)
+        except AttributeError:
+            raise KeyError(name) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The loss is only for the picture, and a lambda would not pickle.
+        return vars(self) | {"_ground": None}
+
+    def _picture(self) -> str | None:
+        slow = self.seconds > 0.1 and self.seconds > SLOWEST_MAPPED_SECONDS * self.nfev
+        if self._ground is None or self.path is None or self.outcome == "invalid_start" or slow:
+            return super()._picture()
+        loss, options = self._ground
+        with quiet_probes():
+            return _core.draw_descent(loss.title, self, loss, options)
+
+
+def gradient_descent(grad: Callable[[Array], ArrayLike], theta0: ArrayLike, eta: float, steps: int) -> Array:
+    """The textbook loop, theta <- theta - eta * grad(theta). Returns the path, of shape (steps + 1, n).
+
+    A run that diverges warns with the rate limit, and its rows are NaN from where it overflows.
+    `grad` is also called near the two ends of the path, to measure that limit.
+
+    >>> gradient_descent(lambda theta: 2 * (theta - 3), [0.0], eta=0.25, steps=3).ravel()
+    array([0.   , 1.5  , 2.25 , 2.625])
+    """
+    if eta is None or steps is None:
+        raise TypeError("gradient_descent needs both eta and steps. To have them chosen, use minimize.")
+    start = as_vector(theta0, "theta0")
+    settings = {"method": "gd", "rate": eta, "steps": steps, "record_path": True}
+    with quiet_probes():
+        result = MinimizeResult.of(_core.minimize(loss_of(None, grad), start, settings))
+    warn_if_failed(result)
+    assert result.path is not None
+    return np.vstack([result.path, np.full((int(steps) + 1 - len(result.path), len(start)), np.nan)])
+
+
+def minimize(
+    fun: Function | str,
+    x0: Start,
+    jac: Jac = None,
+    bounds: Any = None,
+    *,
+    args: object = (),
+    method: str | None = None,
+    hess: Function | None = None,
+    hessp: Function | None = None,
+    constraints: tuple[()] | None = (),
+    tol: float | None = None,
+    callback: Callable[..., object] | None = None,
+    options: Mapping[str, Any] | None = None,
+    **settings: Unpack[Options],
+) -> MinimizeResult:
+    """Minimises a loss, and checks that the point which it reaches is a local minimum.
+
+    A run that fails gives a `ConvergenceWarning` with its diagnosis.
+
+    Args:
+        fun: `fun(x, *args)`, or a formula.
+        x0: The start, as an array or by name. An array gives a formula's variables in sorted order.
+        jac: The gradient `jac(x, *args)`, or True if `fun` returns (loss, gradient). Without it, finite
+            differences serve.
+        bounds: A pair (low, high) for each parameter, in order or by name, with None for an open side;
+            or a `scipy.optimize.Bounds`. `fun` is never called outside them.
+        method: By default it is chosen. Otherwise gd, adaptive, momentum, nesterov, adam, cg, lbfgs,
+            bfgs or newton.
+        hess: The Hessian `hess(x, *args)`.
+        hessp: Its product with a vector, `hessp(x, v, *args)`.
+        tol: The same as `gradient_tolerance`.
+        callback: `callback(x)` or `callback(intermediate_result)`, after each step. It may raise
+            StopIteration to end the run.
+        options: SciPy's maxiter, gtol, ftol and disp, or any of the `Options`.
+
+    >>> def valley(x):
+    ...     return 100 * (x[1] - x[0] ** 2) ** 2 + (1 - x[0]) ** 2
+    >>> minimize(valley, [-1.2, 1]).x.round(6)
+    array([1., 1.])
+    >>> minimize("(x-2)^2 + 5*(y-1)^2", {"x": -2, "y": 3}, bounds={"x": (None, 0)}).x.round(6)
+    array([0., 1.])
+    """
+    if constraints:
+        raise Error("Constraints are not supported, but bounds are.")
+    loss = loss_of(fun, jac, hessp, hess, args)
+    given: dict[str, Any] = {**settings, "method": method_named(method)}
+    # As in SciPy, gtol overrides tol.
+    add_options(given, {"gtol": tol, **(options or {})})
+    start, given["names"] = start_of(x0, given.get("names"), fun, "x0")
+    ground = {"names": given["names"], **box_of(bounds, given["names"], len(start))}
+    if given.get("record_path") is None:
+        given["record_path"] = len(start) <= MOST_RECORDED
+    if callback is not None:
+        given["on_step"] = on_step_for(callback)
+    display = given.pop("disp", False)
+    with quiet_probes():
+        found = _core.minimize(loss, start, given | ground)
+    result = MinimizeResult.of(found, names=given["names"], _ground=(loss, ground))
+    if display:
+        print(result)
+    warn_if_failed(result)
+    return result
+
+
+def scipy_method(fun: Function, x0: ArrayLike, args: tuple[object, ...] = (), **keywords: Any) -> Any:
+    """`minimize` as a method of `scipy.optimize.minimize`, whose `options` may hold any of the `Options`.
+
+    >>> from scipy import optimize
+    >>> result = optimize.minimize(optimize.rosen, [-1.2, 1], method=scipy_method)
+    >>> result.success, result.x.round(6)
+    (True, array([1., 1.]))
+    """
+    from scipy.optimize import OptimizeResult
+
+    own = ("jac", "hess", "hessp", "bounds", "constraints", "tol", "method")
+    arguments = {name: keywords.pop(name) for name in own if name in keywords}
+    if (callback := keywords.pop("callback", None)) is not None:
+        keywords["on_step"] = on_step_for(callback, OptimizeResult)
+    result = minimize(fun, x0, args=args, options=keywords, **arguments)
+    names = [
+        "message",
+        "success",
+        "status",
+        "outcome",
+        "fun",
+        "x",
+        "jac",
+        "nit",
+        "nfev",
+        "method",
+        "diagnosis",
+    ]
+    names += ["path", "losses"] if keywords.get("record_path") else []
+    return OptimizeResult({name: result[name] for name in names})

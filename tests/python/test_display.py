@@ -1,0 +1,40 @@
+import doctest
+import importlib
+import pkgutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import thalweg
+
+MODULES = [f"thalweg.{found.name}" for found in pkgutil.iter_modules(thalweg.__path__) if not found.ispkg]
+
+
+@pytest.mark.parametrize("name", ["thalweg", *MODULES])
+def test_the_examples_in_the_docstrings(name):
+    assert doctest.testmod(importlib.import_module(name)).failed == 0
+
+
+def test_the_examples_in_the_manual():
+    page = Path(__file__).resolve().parents[2] / "docs/python.md"
+    text = page.read_text().replace("```\n", "\n")
+    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(
+        doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
+    )
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
+def test_a_result_prints_its_verdict_and_at_most_twenty_parameters():
+    lines = repr(thalweg.minimize(lambda x: (x @ x, 2 * x), np.ones(1000), jac=True)).splitlines()
+    assert lines[0].startswith("Converged")
+    assert lines[-2].strip() == "and 980 more"
+
+
+def test_a_result_draws_its_map_and_keeps_names_as_text(tmp_path):
+    result = thalweg.minimize(lambda x: x @ x, {"<b>": 1, "a&b": 2})
+    result.plot(tmp_path / "run.svg")
+    assert {"<b>", "a&b", "step"} <= set(ElementTree.parse(tmp_path / "run.svg").getroot().itertext())
+    assert "<b>" not in result._repr_html_()
+    assert "<img" in result._repr_html_()
