@@ -7,7 +7,11 @@ namespace thalweg::cli {
 
 RunFiles::RunFiles(const Arguments& arguments)
     : path_in_report_(arguments.text("--path") == "-" && arguments.has("--json")) {
-  if (arguments.text("--plot") == "-") throw Error("--plot needs the name of a file.");
+  const std::string plot = arguments.text("--plot").value_or("");
+  for (const char* other_format : {"-", ".png", ".pdf", ".jpg", ".jpeg"}) {
+    if (plot.ends_with(other_format))
+      throw Error("--plot writes SVG, so it needs a file name such as run.svg.");
+  }
   if (arguments.has("--path") && !path_in_report_) path_.emplace(*arguments.text("--path"));
   if (arguments.has("--plot")) plot_.emplace(*arguments.text("--plot"));
 }

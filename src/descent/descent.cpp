@@ -91,7 +91,8 @@ std::string Descent::how_it_ended() const {
       break;
   }
   if (budget_spent()) return fmt::format("Stalled: the budget of {} is spent.", steps);
-  if (last_move_ == Move::overflowed) return fmt::format("After {}, the next value is not finite.", steps);
+  if (last_move_ == Move::overflowed)
+    return fmt::format("Stalled after {}: the next value is not finite.", steps);
   return fmt::format("Stalled after {}.", steps);
 }
 

@@ -66,7 +66,10 @@ bool Sampler::tune_differences(Sample& sample) {
           100 * rounding + 1e-6 * std::abs(wide.bend) + 1e-7 * std::abs(narrow.slope) * length;
       if (gap <= harmless || gap / length > last_gap) {
         const double miss = std::abs(wide.bend - stride * stride * narrow.bend);
-        parabolic = parabolic && miss <= 0.1 * std::abs(wide.bend) + 1e3 * rounding;
+        // The rounding of a huge bend can hide a slope that would take away much of the loss.
+        const bool blind =
+            rounding > 0 && precision() * precision() * std::abs(wide.bend) > 1e-6 * std::abs(sample.loss);
+        parabolic = parabolic && !blind && miss <= 0.1 * std::abs(wide.bend) + 1e3 * rounding;
         break;
       }
       last_gap = std::isfinite(gap) ? gap / length : infinity;

@@ -66,12 +66,14 @@ Move RateStepper::advance() {
   accept();
   ++steps_;
   const double before = std::exchange(gradient_length_, norm(here_.gradient));
-  const bool swung = gradient_length_ > before * (1 + 1e-9) && dot(here_.gradient, there_.gradient) < 0;
+  const bool turned = dot(here_.gradient, there_.gradient) < 0;
+  const bool swung = turned && gradient_length_ > before * (1 + 1e-9);
   growing_swings_ = swung ? growing_swings_ + 1 : 0;
   if (!rose_ && (swung || here_.loss > there_.loss)) {
     before_rise_ = there_;
     rose_ = true;
   }
+  if (turned && gradient_length_ >= before * (1 - 1e-9) && !barely_moved(1e-6)) last_lasting_swing_ = steps_;
   adapt();
   wants_check_ = !options_.stop.steps && barely_moved(share_);
   return Move::moved;

@@ -19,6 +19,8 @@ class RateStepper : public SampleStepper {
   const Sample& before_rise() const { return rose_ ? before_rise_ : here_; }
   /// How many steps in a row have turned the gradient round and made it longer.
   std::size_t growing_swings() const { return growing_swings_; }
+  /// Whether one of the last few steps has turned the gradient round and not made it shorter.
+  bool keeps_swinging() const { return last_lasting_swing_ > 0 && steps_ < last_lasting_swing_ + 20; }
   /// The step that was refused, after `Move::overflowed`.
   const Sample& refused() const { return there_; }
   /// The point no longer changes.
@@ -43,6 +45,7 @@ class RateStepper : public SampleStepper {
   double gradient_length_;
   double lowest_ = infinity;
   std::size_t steps_ = 0;
+  std::size_t last_lasting_swing_ = 0;
   std::size_t steps_without_gain_ = 0;
   std::size_t growing_swings_ = 0;
   double share_;

@@ -82,13 +82,22 @@ double Sampler::loss_along(Span x, std::size_t i, double value) {
   return result;
 }
 
+void Sampler::set_unit(std::size_t i, double length) {
+  if (units_.empty()) {
+    Vector units(start_.size());
+    for (std::size_t j = 0; j < units.size(); ++j) units[j] = unit(j);
+    units_ = std::move(units);
+  }
+  units_[i] = length;
+}
+
 void Sampler::measure_units() {
   if (std::exchange(units_measured_, true) || !has_loss() || start_.size() > most_measured) return;
   if (std::find(start_.x.begin(), start_.x.end(), 0.0) == start_.x.end()) return;
-  zero_units_.assign(start_.size(), 1);
+
   Vector x = start_.x;
   for (std::size_t i = 0; i < x.size(); ++i) {
-    if (x[i] == 0) zero_units_[i] = unit_of_zero(x, i);
+    if (x[i] == 0) set_unit(i, unit_of_zero(x, i));
   }
 }
 

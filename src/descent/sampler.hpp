@@ -39,7 +39,11 @@ class Sampler {
   double gradient_precision() const;
 
   /// A length in the units of parameter i: its start or, where that is zero, what `measure_units` found.
-  double unit(std::size_t i) const { return start_.x[i] != 0 ? std::abs(start_.x[i]) : zero_unit(i); }
+  double unit(std::size_t i) const {
+    if (!units_.empty()) return units_[i];
+    return start_.x[i] != 0 ? std::abs(start_.x[i]) : 1;
+  }
+  void set_unit(std::size_t i, double length);
   /// What an error in parameter i is relative to. It does not vanish with the parameter.
   double size(std::size_t i, double value) const { return std::max(std::abs(value), 1e-3 * unit(i)); }
   /// For each parameter that starts at zero, finds how far it must move to matter. Works once, and only
@@ -61,7 +65,6 @@ class Sampler {
     double bend;  ///< The second difference, in units of the loss.
   };
 
-  double zero_unit(std::size_t i) const { return zero_units_.empty() ? 1 : zero_units_[i]; }
   double noted(double loss);
   double loss_along(Span x, std::size_t i, double value);
   double difference_step(std::size_t i, double value) const;
@@ -73,7 +76,7 @@ class Sampler {
   const Bounds& bounds_;
   Sample start_;
   Vector unused_gradient_;
-  Vector zero_units_;
+  Vector units_;  ///< Empty while they are those of the start.
   Vector step_factors_;
   std::size_t evaluations_ = 0;
   bool units_measured_ = false;

@@ -9,6 +9,7 @@ namespace thalweg {
 namespace {
 
 constexpr int most_idle_steps = 4;
+constexpr std::size_t most_watched_for_poles = 20;
 
 template <class T>
 std::span<T> slice(std::span<T> values, Range range) {
@@ -22,7 +23,8 @@ SearchStepper::SearchStepper(Sampler& sampler, const Sample& from, double slope_
       direction_(from.size()),
       slope_share_(slope_share),
       parts_(part_count(from.size())),
-      partial_sums_(parts_ > 1 ? parts_ : 0) {}
+      partial_sums_(parts_ > 1 ? parts_ : 0),
+      may_cross_(from.size() <= most_watched_for_poles ? from.size() : 0) {}
 
 Move SearchStepper::advance() {
   if (done_) return Move::settled;
@@ -34,7 +36,10 @@ Move SearchStepper::advance() {
   if (length == 0) length = cautious_length();
   const double slope = slope_at(here_);
   bool too_short = false;
+  double barrier = infinity;
   const auto evaluate = [&](double along) -> LinePoint {
+    if (along < barrier) barrier = std::min(barrier, pole_before(along));
+    if (along >= barrier) return {infinity, 0};
     if (parts_ == 1) {
       step_from(there_.x, here_.x, along, direction_);
     } else {
@@ -51,13 +56,34 @@ Move SearchStepper::advance() {
     return {there_.loss, slope_at(there_)};
   };
   const LineSearchOptions search{length, slope_share_, 4 * sampler_.precision() * std::abs(here_.loss)};
-  if (!(length < infinity) || !line_search(evaluate, {here_.loss, slope}, search) || too_short)
-    return Move::settled;
+  const auto taken = length < infinity ? line_search(evaluate, {here_.loss, slope}, search) : std::nullopt;
+  if (!taken || too_short) return Move::settled;
   accept();
   idle_steps_ = made_progress() ? 0 : idle_steps_ + 1;
-  done_ = idle_steps_ == most_idle_steps || barely_moved(negligible_move_);
+  // A search that grew this much and found no bottom is a matter for the check.
+  const bool endless = *taken > 1e100 * length && !(slope_at(here_) > slope);
+  done_ = endless || idle_steps_ == most_idle_steps || barely_moved(negligible_move_);
   if (!done_) learn();
   return Move::moved;
+}
+
+// Many losses have a pole where a parameter is zero, with a bottomless other side. So the first time that a
+// parameter would change sign, this looks just short of zero, and returns that length if the loss is higher.
+double SearchStepper::pole_before(double length) {
+  std::size_t first = 0;
+  double crossing = infinity;
+  for (std::size_t i = 0; i < may_cross_.size(); ++i) {
+    const double at = -here_.x[i] / direction_[i];
+    const bool far_from_zero = std::abs(here_.x[i]) > 1e-2 * sampler_.unit(i);
+    if (may_cross_[i] == 0 && far_from_zero && at > 0 && at < crossing) crossing = at, first = i;
+  }
+  crossing *= 1 - 1e-6;
+  if (crossing > length) return infinity;
+  step_from(there_.x, here_.x, crossing, direction_);
+  sampler_.evaluate(there_);
+  if (!(there_.loss <= here_.loss)) return crossing;
+  may_cross_[first] = 1;
+  return infinity;
 }
 
 // Scales the direction so that a length of 1 changes no parameter by much more than its own size.

@@ -22,12 +22,14 @@ class SearchStepper : public SampleStepper {
  private:
   Move advance() final;
   double cautious_length();
+  double pole_before(double length);
   double slope_at(const Sample& sample) const;
   bool made_progress();
 
   double slope_share_;
   std::size_t parts_;
   mutable Vector partial_sums_;
+  std::vector<char> may_cross_;
   double least_gradient_ = infinity;
   int idle_steps_ = 0;
   bool done_ = false;

@@ -95,6 +95,10 @@ std::string describe(const Analysis& analysis, std::string_view method, double w
   if (curvature.rate_limit)
     text += fmt::format("The rate limit of {} is {}. ", method, rounded(*curvature.rate_limit));
   text += best_rate_words(curvature) + regime_words(analysis);
+  if (curvature.min < 0 && !analysis.factors.empty()) {
+    text += fmt::format("Along {} it runs away, by a factor of {} a step. ", mainly(curvature.gentlest),
+                        rounded(analysis.factors.front(), 6));
+  }
   if (analysis.steps_needed) {
     text += fmt::format("It needs {}{} to bring every parameter within {} of the minimum. ",
                         analysis.exact ? "" : "roughly ", counted(*analysis.steps_needed, "step"),

@@ -38,12 +38,33 @@ std::optional<Vector> way_off_the_bounds(Sampler& sampler, const Sample& point) 
 void try_zeros(Sampler& sampler, Sample& point) {
   if (!sampler.has_loss()) return;
   Sample zeroed = point;
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    if (std::abs(point.x[i]) < 1e-6 * sampler.unit(i)) zeroed.x[i] = sampler.bounds().clamp(i, 0);
+  for (const double share : {1e-6, 1e-3}) {
+    bool changed = false;
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      const double zero = sampler.bounds().clamp(i, 0);
+      if (std::abs(point.x[i]) < share * sampler.unit(i))
+        changed = std::exchange(zeroed.x[i], zero) != zero || changed;
+    }
+    if (!changed || !(sampler.loss(zeroed.x) < point.loss)) continue;
+    sampler.evaluate(zeroed);
+    if (zeroed.finite()) point = zeroed;
   }
-  if (zeroed.x == point.x || !(sampler.loss(zeroed.x) < point.loss)) return;
-  sampler.evaluate(zeroed);
-  if (zeroed.finite()) point = std::move(zeroed);
+}
+
+// A parameter that has ended far below its start, and is no rounding of zero, is its own unit from now on.
+void narrow_units(Sampler& sampler, const Sample& point) {
+  if (!sampler.has_loss() || point.size() > Sampler::most_measured) return;
+  std::optional<double> blur;
+  Vector x;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    if (point.x[i] == 0 || std::abs(point.x[i]) >= 1e-6 * sampler.unit(i)) continue;
+    if (!blur) {
+      scale(x = point.x, 1 + tolerance_of(sampler));
+      blur = std::abs(sampler.loss(x) - point.loss) + 10 * sampler.precision() * std::abs(point.loss);
+    }
+    (x = point.x)[i] = 0;
+    if (!(sampler.loss(x) - point.loss <= 100 * *blur)) sampler.set_unit(i, std::abs(point.x[i]));
+  }
 }
 
 // With the whole Hessian. Returns nothing if the quick check has settled it.
@@ -71,6 +92,7 @@ Finding check(Sampler& sampler, const Sample& point) {
   Finding finding{.best = point};
   sampler.measure_units();
   try_zeros(sampler, finding.best);
+  narrow_units(sampler, finding.best);
   const bool faithful = sampler.tune_differences(finding.best);
   if (!finding.best.finite()) return {.kind = Finding::Kind::edge, .best = point};
 

@@ -61,6 +61,20 @@ void add_mixtures(std::vector<Directions::Line>& lines, ConstSpan sizes) {
   }
 }
 
+// A parameter on a flat tail hardly shows in a solve over all of them, but it stands out by its unit.
+void add_slackest_axes(Directions& directions, const Sample& at, ConstSpan units, ConstSpan sizes) {
+  constexpr int most = 4;
+  Vector slackness(at.size());
+  for (std::size_t i = 0; i < at.size(); ++i) slackness[i] = units[i] > 1e3 ? units[i] / sizes[i] : 0;
+  for (int count = 0; count < most; ++count) {
+    const auto slackest = std::ranges::max_element(slackness);
+    if (std::exchange(*slackest, 0) == 0) break;
+    const auto i = static_cast<std::size_t>(slackest - slackness.begin());
+    directions.lines.push_back({Vector(at.size()), directions.curvatures[i]});
+    directions.lines.back().direction[i] = 1;
+  }
+}
+
 }  // namespace
 
 Directions principal_directions(SecondDerivatives& second, const Sample& at, LocalModel model) {
@@ -150,6 +164,7 @@ Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Findi
     std::swap(point, trial);
     if (finding.error <= tolerance_of(sampler)) break;
   }
+  add_slackest_axes(directions, point, units, sizes);
   finding.products = sampler.evaluations() - before;
   return directions;
 }

@@ -29,7 +29,8 @@ std::vector<std::size_t> those_that(std::size_t size, const Test& test) {
 
 std::string converged_words(const Sampler& sampler, const Sample& point, const Finding& finding,
                             const std::vector<std::string>& names) {
-  double error = std::max(finding.error, sampler.precision());
+  double error = std::max(finding.error,
+                          sampler.has_gradient() ? sampler.precision() : 100 * sampler.gradient_precision());
   for (std::size_t i = 0; i < point.size(); ++i) {
     error = std::max(
         error, std::abs(point.x[i] - finding.best.x[i]) / std::max(std::abs(point.x[i]), sampler.unit(i)));
@@ -39,7 +40,9 @@ std::string converged_words(const Sampler& sampler, const Sample& point, const F
   if (on_floor) {
     text +=
         fmt::format(". It lies on a flat floor, which leaves {} open.", names_of(finding.parameters, names));
-  } else if (finding.solved) {
+  } else if (error > 5e-3) {
+    text += ", as nearly as the rounding of the loss can tell.";
+  } else if (finding.products == 0) {
     text += ", with a relative error under 1e" +
             std::to_string(static_cast<int>(std::ceil(std::log10(2 * error)))) + ".";
   } else {
@@ -53,7 +56,8 @@ std::string converged_words(const Sampler& sampler, const Sample& point, const F
     text +=
         fmt::format(" With {} the check has a budget: {} found no lower point and no negative curvature{}.",
                     counted(point.size(), "parameter"), counted(finding.products, "evaluation"),
-                    finding.solved ? "" : ", but were too few to bound the error of each parameter");
+                    finding.solved ? ", and estimate the relative error at " + rounded(error, 1)
+                                   : ", but were too few to estimate the error");
   }
   if (sampler.precision() > epsilon) text += " The loss is in single precision, which limits the accuracy.";
   return text;

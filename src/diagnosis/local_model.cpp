@@ -86,7 +86,10 @@ Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan si
     };
     // About one row in ten thousand looks small by chance.
     const auto odd = static_cast<std::size_t>(std::ranges::count_if(rows, is_odd));
-    if (odd <= n / 1000 && max_abs(rows) <= tolerated * *middle) break;
+    const auto beyond_chance = [&](double row) {
+      return is_odd(row) && (row > *middle || row < 1e-4 * *middle);
+    };
+    if (odd <= n / 1000 && std::ranges::none_of(rows, beyond_chance)) break;
     for (std::size_t i = 0; i < n; ++i) units[i] *= is_odd(rows[i]) ? std::sqrt(*middle / rows[i]) : 1;
   }
   return units;

@@ -34,18 +34,27 @@ double soften(const LocalModel& model, Span direction) {
   return 1 / relative_length(direction, units);
 }
 
-bool worth_taking(ConstSpan step, const Sample& point, ConstSpan sizes, double precision) {
+bool worth_taking(ConstSpan step, const Sample& point, double precision) {
   for (std::size_t i = 0; i < step.size(); ++i) {
-    if (std::abs(step[i]) > precision * std::max(std::abs(point.x[i]), 1e-12 * sizes[i])) return true;
+    if (std::abs(step[i]) > precision * std::abs(point.x[i])) return true;
   }
   return false;
+}
+
+// However short beside the start, a step that would take much off the loss shows that the point is no
+// minimum, unless rounding the parameters changes the loss as much.
+bool promises_a_fall(const LocalModel& model, const Sample& point, double tolerance) {
+  Vector step = point.gradient;
+  model.solve(step);
+  const double blur = tolerance * relative_length(point.x, model.units);
+  return dot(step, point.gradient) > tolerance * std::abs(point.loss) + blur * blur;
 }
 
 // Newton steps with the one Hessian, for as long as each halves the error.
 double polish(Sampler& sampler, const LocalModel& model, Sample& point, Vector& step, Sample& trial) {
   double error = relative_length(step, model.sizes);
   for (int count = 0; count < most_polishing_steps; ++count) {
-    if (!worth_taking(step, point, model.sizes, sampler.gradient_precision())) break;
+    if (!worth_taking(step, point, sampler.gradient_precision())) break;
     for (std::size_t i = 0; i < step.size(); ++i) {
       const double next = point.x[i] - step[i];
       trial.x[i] = std::abs(next) < 1e-6 * std::abs(step[i]) ? 0 : next;
@@ -95,7 +104,8 @@ std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessi
     return {};
 
   const double remaining = polish(sampler, model, point, step, trial);
-  if (remaining <= tolerance_of(sampler)) return remaining;
+  if (remaining <= tolerance_of(sampler) && !promises_a_fall(model, point, tolerance_of(sampler)))
+    return remaining;
   return {};
 }
 

@@ -61,7 +61,7 @@ class Survey {
 
   Kind run() {
     const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
-    if (finding_.products == 0) add_axes(kinked);
+    if (finding_.products == 0 && (!kinked.empty() || !sampler_.has_gradient())) add_axes();
     for (Directions::Line& line : directions_.lines) {
       if (const auto kind = examine(line)) return *kind;
     }
@@ -82,9 +82,9 @@ class Survey {
   const Sample& best() const { return walker_.best(); }
 
  private:
-  // Kinks often run along the axes, and no other direction follows them.
-  void add_axes(const std::vector<std::size_t>& kinked) {
-    for (std::size_t i = 0; i < sizes_.size() && !kinked.empty(); ++i) {
+  // Kinks often run along the axes, and differences of a rough loss may give no better directions.
+  void add_axes() {
+    for (std::size_t i = 0; i < sizes_.size(); ++i) {
       directions_.lines.push_back({Vector(sizes_.size()), directions_.curvatures[i]});
       directions_.lines.back().direction[i] = 1;
     }

@@ -15,6 +15,7 @@ constexpr double clear_rise = 30;
 constexpr double horizon = 1e15;
 constexpr double least_noise = 1e-300;
 constexpr int most_sinking_steps = 12;
+constexpr int most_creeping_steps = 60;
 
 }  // namespace
 
@@ -27,9 +28,10 @@ Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector cu
       trial_(point),
       sunk_(point),
       origin_(point.x),
-      bend_(point.size()) {
+      bend_(point.size()),
+      across_(point.size()) {
   for (std::size_t i = 0; i < point.size(); ++i) {
-    fine_sizes_[i] = point.x[i] == 0 ? 1e-9 * sizes[i] : std::min(sizes[i], 1e3 * std::abs(point.x[i]));
+    fine_sizes_[i] = point.x[i] == 0 ? 1e-200 * sizes[i] : std::min(sizes[i], 1e3 * std::abs(point.x[i]));
   }
   Random random(point.size());
   noise_ = std::max(sampler.precision() * std::abs(point.loss), least_noise);
@@ -72,28 +74,29 @@ void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
   if (length < 1) add_scaled(trial_.x, length * length, bend_);
   sampler_.evaluate(trial_);
   if (walls.empty() || !trial_.finite()) return;
+  slackening_ = 1;
   sink(walls);
   for (std::size_t i = 0; i < bend_.size(); ++i) {
     bend_[i] = length > 1e-6 ? (trial_.x[i] - origin_[i] - length * direction[i]) / length / length : 0;
   }
 }
 
-// Newton steps across the valley, with the curvature of the point that is being checked.
+// Newton steps across the valley. The walls grow steeper or gentler along it, which each step measures anew.
 void Walker::sink(const Walls& walls) {
   for (int count = 0; count < most_sinking_steps; ++count) {
-    copy(sunk_.x, trial_.x);
-    double gain = 0;
-    for (const Vector& wall : walls) {
-      const double slope = dot(wall, trial_.gradient);
-      add_scaled(sunk_.x, -slope, wall);
-      gain += slope * slope / 2;
-    }
-    if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss) ||
-        !all_finite(sunk_.x))
-      return;
+    std::ranges::fill(across_, 0);
+    for (const Vector& wall : walls) add_scaled(across_, -dot(wall, trial_.gradient), wall);
+    const double slope = dot(across_, trial_.gradient), gain = -slope * slackening_ / 2;
+    if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss)) return;
+    step_from(sunk_.x, trial_.x, slackening_, across_);
+    if (!all_finite(sunk_.x)) return;
     sampler_.evaluate(sunk_);
-    if (!sunk_.finite() || !(sunk_.loss < trial_.loss)) return;
-    std::swap(trial_, sunk_);
+    if (!sunk_.finite()) return;
+    const double taken = 1 - dot(across_, sunk_.gradient) / slope;
+    const bool lower = sunk_.loss < trial_.loss;
+    if (!lower && !(taken > 1.5)) return;
+    slackening_ /= std::clamp(taken, 0.1, 10.0);
+    if (lower) std::swap(trial_, sunk_);
   }
 }
 
@@ -103,7 +106,9 @@ double Walker::first_length(ConstSpan direction, double curvature, const Walls& 
   const double shortest = sampler_.precision() / relative_length(direction, fine_sizes_);
   const double to_rise = std::sqrt(8 * clear_rise * noise / std::abs(curvature));
   const double to_bottom = -slope / std::abs(curvature);
-  const double usual = to_rise < 1e-4 ? std::max(to_rise, shortest) : 1e-4;
+  // A dip that is nearer still would show in a gradient that can be trusted.
+  const double nearest = std::max(shortest, sampler_.has_gradient() ? epsilon : 0);
+  const double usual = to_rise < 1e-4 ? std::max({to_rise, nearest, 1e-20}) : 1e-4;
   for (double length = std::min(to_bottom, 1e-2); -slope * length > 2 * clear_fall * noise; length /= 4) {
     visit(direction, length, walls);
     if (is_lower(trial_)) return length;
@@ -111,9 +116,11 @@ double Walker::first_length(ConstSpan direction, double curvature, const Walls& 
   }
   // A rise proves something only from so near that no dip can lie before it.
   double length = usual;
-  for (; length > shortest; length /= 8) {
+  while (length > nearest) {
     visit(direction, length, walls);
-    if (trial_.finite() && trial_.loss - best_.loss < 30 * clear_rise * noise) return length;
+    const double excess = trial_.finite() ? (trial_.loss - best_.loss) / (30 * clear_rise * noise) : 1;
+    if (excess < 1) return length;
+    length = std::max(nearest, length / std::clamp(std::pow(excess, 0.25), 8.0, 1e30));
   }
   visit(direction, length, walls);
   return length;
@@ -130,6 +137,32 @@ bool Walker::finds_dip(ConstSpan direction, double near, double far, const Walls
       return true;
     }
     (dot(trial_.gradient, direction) < 0 ? near : far) = middle;
+  }
+  return false;
+}
+
+// What looks like a wall may be a bend of the valley that the stride failed to follow. So this creeps on
+// along the floor, from its last level point.
+bool Walker::finds_way_round(ConstSpan direction, const Walk& walk, Vector floor, const Walls& walls) {
+  if (walk.length < 1e-4) {
+    // So near, the gradient may be too rough to find the floor at all.
+    visit(direction, 1e-2, walls);
+    if (is_lower(trial_)) return best_ = trial_, true;
+  }
+  if (walk.level < 1e-5 || creeps_left_ == 0) return false;
+  --creeps_left_;
+  slackening_ = 1;
+  Vector stride = floor;
+  add_scaled(stride, -1, origin_);
+  for (int count = 0, misses = 0; count < most_creeping_steps && misses < 3; ++count) {
+    step_from(trial_.x, floor, 1, stride);
+    sampler_.evaluate(trial_);
+    if (trial_.finite()) sink(walls);
+    if (is_lower(trial_)) return best_ = trial_, true;
+    const bool level = trial_.loss <= best_.loss + clear_rise * noise_at(trial_);
+    misses = level ? 0 : misses + 1;
+    if (level) step_from(stride, trial_.x, -1, std::exchange(floor, trial_.x));
+    scale(stride, level ? 1.5 : 0.3);
   }
   return false;
 }
@@ -155,8 +188,11 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   bool sloped_down = false;
   while (all_finite(trial_.x)) {
     if (!trial_.finite()) return walk.end = End::edge, walk;
-    if (trial_.x == last_x && walk.length > 1e-3) return walk.end = End::bound, walk;
-    last_x = trial_.x;
+    if (trial_.x == last_x && walk.length > 1e-3) {
+      // A slope too slight to show in the loss still leads to the bound.
+      if (dot(best_.gradient, direction) < 0 && trial_.loss <= best_.loss) best_ = trial_;
+      return walk.end = End::bound, walk;
+    }
     const bool slopes_down = dot(trial_.gradient, direction) < 0;
     const bool higher = trial_.loss > best_.loss + (walk.fell ? clear_fall : clear_rise) * noise_at(trial_);
     if (is_lower(trial_)) {
@@ -167,20 +203,18 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
                finds_dip(direction, last_length, walk.length, walls)) {
       return {End::wall, walk.length, walk.level, true};
     } else if (higher) {
-      // So near, the gradient may be too rough to find the floor of a valley.
-      if (!walls.empty() && !walk.fell && walk.length < 1e-4) {
-        visit(direction, 1e-2, walls);
-        if ((walk.fell = is_lower(trial_))) best_ = trial_;
-      }
+      if (!walls.empty() && !walk.fell) walk.fell = finds_way_round(direction, walk, last_x, walls);
       return walk.end = End::wall, walk;
     } else {
       walk.level = walk.length;
     }
+    last_x = trial_.x;
     sloped_down = slopes_down;
     last_length = walk.length;
     // Short strides where another valley is likeliest, within a few sizes of the point.
     growth = walk.length > 10 ? 4 * growth : (walk.length < 0.1 && !walk.fell ? 8 : 4);
     if (endless_levels_ >= 2 && !walk.fell) growth = std::max(growth, 1e3);  // The rest of a flat floor.
+    if (walk.length < 1e-20) growth = 1e3;
     walk.length *= growth;
     if (last_length < back_to_start && !walk.fell) walk.length = std::min(walk.length, back_to_start);
     if (walk.length > horizon * last_fall) break;
@@ -194,7 +228,8 @@ bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Wall
   origin_ = best_.x;
   std::ranges::fill(bend_, 0);
   // Where the rise passes three heights, each a hundred times the last. Up a power, the gaps widen.
-  std::array<double, 3> lengths{};
+  // A first height finds the smallest rise that the loss can show at all.
+  std::array<double, 4> lengths{};
   double height = 10 * clear_rise * noise_at(best_), near = 0, far = walk.length;
   const auto below = [&](double length) {
     visit(direction, length, walls);
@@ -205,15 +240,17 @@ bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Wall
       if (count == 40) return true;
       near = std::exchange(far, 1.5 * far);
     }
-    for (double top = far; top - near > 1e-11 * top && top > epsilon;) {
+    double top = far;
+    while (top - near > 1e-11 * top && top > epsilon) {
       const double middle = (near + top) / 2;
       (below(middle) ? near : top) = middle;
     }
     length = near;
-    height *= 100;
+    visit(direction, top, walls);
+    height = 100 * std::max(height, trial_.loss - best_.loss);
   }
-  return lengths[2] - lengths[0] > 1e-8 * lengths[2] &&
-         lengths[2] - lengths[1] < 1.5 * (lengths[1] - lengths[0]);
+  return lengths[3] - lengths[1] > 1e-8 * lengths[3] &&
+         lengths[3] - lengths[2] < 1.5 * (lengths[2] - lengths[1]);
 }
 
 }  // namespace thalweg

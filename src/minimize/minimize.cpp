@@ -1,6 +1,8 @@
 #include <thalweg/minimize/minimize.hpp>
 
+#include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/descent/methods.hpp>
 
@@ -165,6 +167,10 @@ class Minimization {
 
 Result minimize(const Objective& objective, ConstSpan start, const Options& options) {
   const ThreadLimit threads(options.threads);
+  if (!options.names.empty() && options.names.size() != start.size()) {
+    throw Error("The start has " + counted(start.size(), "parameter") + ", but the options have " +
+                counted(options.names.size(), "name") + ".");
+  }
   options.bounds.validate(start.size(), options.names);
   return Minimization(objective, start, options).run();
 }

@@ -16,6 +16,10 @@ struct Measured {
   Spectrum spectrum;
   Analysis analysis;
 
+  // A swing along the stiffest direction that has not begun does not grow.
+  bool swings(const Sample& at) const {
+    return dot(spectrum.vectors.row(spectrum.values.size() - 1), at.gradient) != 0;
+  }
   bool past_limit() const { return analysis.regime == Regime::diverging && analysis.curvature.rate_limit; }
 };
 
@@ -103,9 +107,7 @@ class Judge {
     for (const Sample* at : {&stepper.before_rise(), &point_}) {
       Measured measured = measure(*at);
       if (!measured.past_limit()) continue;
-      // A swing that has not begun does not grow.
-      const ConstSpan stiffest = measured.spectrum.vectors.row(measured.spectrum.values.size() - 1);
-      if (!(worse || swinging || evidence_.overflowed) && (dot(stiffest, point_.gradient) == 0 || at_minimum))
+      if (!(worse || swinging || evidence_.overflowed) && (!measured.swings(point_) || at_minimum))
         return false;
       if (sampler_.has_loss() && !blew_up && runs_away_downhill()) return false;
       const Curvature& curvature = measured.analysis.curvature;
@@ -132,7 +134,10 @@ class Judge {
   std::string reason(Measured& measured) {
     if (evidence_.fault) return *evidence_.fault;
     if (evidence_.overflowed)
-      return "The step leaves the region where the loss is finite. Use a smaller rate. " + advice();
+      return fmt::format(
+                 "At rate {} the step leaves the region where the loss is finite, so use a smaller one. ",
+                 rounded(evidence_.rate_stepper->rate(), 6)) +
+             advice();
     std::string obstacle =
         evidence_.finding ? obstacle_words(*evidence_.finding, evidence_.options.names) : "";
     if (!obstacle.empty()) return obstacle;
@@ -169,12 +174,22 @@ class Judge {
     const Options& options = evidence_.options;
 
     const std::string stiff = mainly(curvature.stiffest);
+    if (options.schedule != Schedule::constant)
+      return still_falling() + condition_words(curvature) + advice();
     if (curvature.rate_limit &&
-        (analysis.regime == Regime::bouncing || analysis.regime == Regime::diverging)) {
+        (analysis.regime == Regime::bouncing || analysis.regime == Regime::diverging) &&
+        measured.swings(point_)) {
       return fmt::format("It bounces along {}: rate {} is {} the limit here, {}. ", stiff,
                          rounded(*analysis.rate, 6), analysis.regime == Regime::bouncing ? "at" : "past",
                          rounded(*curvature.rate_limit)) +
              best_rate_words(curvature) + advice();
+    }
+    if (options.method == "gd" && evidence_.rate_stepper->keeps_swinging()) {
+      return fmt::format(
+                 "It does not settle: it keeps swinging from side to side, so rate {} is too large for this "
+                 "valley. ",
+                 rounded(*analysis.rate, 6)) +
+             advice();
     }
     const Vector offset = offset_from_bottom(measured.spectrum, point_.gradient);
     Vector within(offset.size());
@@ -182,13 +197,13 @@ class Judge {
       const double bottom = point_.x[i] - offset[i];
       within[i] = allowed_error(sampler_, i, std::abs(bottom) < 1e-9 * std::abs(offset[i]) ? 0 : bottom);
     }
-    const bool foreseeable = curvature.min >= 0 && options.schedule == Schedule::constant;
+    const bool foreseeable = curvature.min >= 0;
     const auto steps =
         foreseeable ? steps_until(measured.spectrum, RateModel(options), *analysis.rate, offset, within)
                     : std::nullopt;
     if (!(steps > 0U)) return still_falling() + condition_words(curvature) + advice();
     const double slowest = analysis.factors.front(), swing = -analysis.factors.back();
-    const bool zigzag = swing > std::abs(slowest) * (1 + 1e-9) || slowest < 0;
+    const bool zigzag = (swing > std::abs(slowest) * (1 + 1e-9) && measured.swings(point_)) || slowest < 0;
     const char* motion = zigzag ? "zig-zagging" : (slowest > 0.9 ? "crawling" : "gliding");
     return fmt::format("Still {} along {}: about {} more {}. ", motion,
                        zigzag ? stiff : mainly(curvature.gentlest), rounded(static_cast<double>(*steps), 2),

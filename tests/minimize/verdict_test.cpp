@@ -44,6 +44,9 @@ TEST(Verdict, FindsAwkwardMinima) {
       {"abs(x-0.3)", {3}},
       {"(1e100*x-1)^2", {0}},
       {"1e-40*x^2-x", {1}, -2.5e39},
+      {"(a*exp(90)-20)^2", {1}},
+      {"x+1/x", {5}, 2},
+      {"x*y+2/x+4/y", {10, 10}, 6},
       {"-x^2", {0}, -1, {{0}, {1}}},
       {"x*y", {0, 0}, -1, {{-1, -1}, {1, 1}}},
       {"sin(x)", {std::asin(1)}, std::sin(3), {{std::asin(1)}, {3}}},
@@ -79,10 +82,44 @@ TEST(Verdict, ALossThatFallsWithoutEndIsUnbounded) {
   }
 }
 
+TEST(Verdict, AStraightFallIsFoundQuickly) { EXPECT_LT(run("x-1", {1}).evaluations, 500U); }
+
+TEST(Verdict, AParameterFarBelowItsStartIsNotTakenForZero) {
+  EXPECT_NEAR(run("(x-1e-40)^2", {1}).parameters[0], 1e-40, 1e-50);
+  const Result growth = run("(a*exp(30*b)-5)^2+(a*exp(60*b)-9)^2+(a*exp(90*b)-20)^2", {1, 1});
+  EXPECT_LT(growth.loss, 1) << growth.message;
+}
+
+TEST(Verdict, ALossRoundedToThreeDecimalsIsFollowedDownItsSteps) {
+  const auto loss = [](ConstSpan x) {
+    return std::round(1e3 * (std::pow(x[0] - 1, 2) + std::pow(x[1] - 1, 2))) / 1e3;
+  };
+  const Result result = minimize({.loss = loss}, Vector{3, 3});
+  EXPECT_TRUE(result.outcome != Outcome::converged || result.loss <= 0.002) << result.loss;
+}
+
+TEST(Verdict, OneTailAmongThousandsOfParametersIsFound) {
+  const auto loss_and_gradient = [](ConstSpan x, Span gradient) {
+    double loss = -(gradient[0] = -std::exp(-x[0]));
+    for (std::size_t i = 1; i < x.size(); ++i)
+      loss += (gradient[i] = (1 + i % 9) * (x[i] - 1)) * (x[i] - 1) / 2;
+    return loss;
+  };
+  EXPECT_EQ(minimize({.loss_and_gradient = loss_and_gradient}, Vector(2000)).outcome, Outcome::stalled);
+}
+
 TEST(Verdict, AFlatTailIsNoFloor) {
-  const std::vector<Trap> traps{{"exp(-x)", {0}}, {"1+exp(-x)", {0}},        {"1/x", {1}},
-                                {"tanh(x)", {0}}, {"y^2+exp(-x^2)", {1, 1}}, {"exp(-x-y)+(x-y)^2", {0, 3}},
-                                {"0*x", {1}},     {"(x*y-1)^2+x^2", {1, 1}}};
+  const std::vector<Trap> traps{{"exp(-x)", {0}},
+                                {"1+exp(-x)", {0}},
+                                {"1/x", {1}},
+                                {"tanh(x)", {0}},
+                                {"y^2+exp(-x^2)", {1, 1}},
+                                {"exp(-x-y)+(x-y)^2", {0, 3}},
+                                {"0*x", {1}},
+                                {"log(1+exp(-w))", {0}},
+                                {"2-tanh(x)-tanh(y)", {0, 0}},
+                                {"log(1+exp(-w-b))+log(1+exp(-w+b))", {0, 0}},
+                                {"(x*y-1)^2+x^2", {1, 1}}};
   for (const Trap& trap : traps) {
     for (const Given given : testing::all_given) {
       EXPECT_EQ(run(trap.formula, trap.start, {}, given).outcome, Outcome::stalled) << trap.formula;
@@ -117,6 +154,8 @@ TEST(Verdict, ExplainsAFixedRate) {
   EXPECT_THAT(at(0.079, 10).message, HasSubstr("zig-zagging along y"));
   EXPECT_EQ(at(0.04, 1000).outcome, Outcome::converged);
   EXPECT_EQ(at(0.04, 1000).steps, 1000U);
+  EXPECT_THAT(run("sin(x)", {1}, {.rate = 3}).message, ::testing::Not(HasSubstr("more steps")));
+  EXPECT_THAT(run("(x^2+25*y^2)/2", {5, 0}, {.rate = 0.09, .stop = {5}}).message, HasSubstr("along x"));
   EXPECT_EQ(run("x^4", {2}, {.rate = 1}).outcome, Outcome::diverged);
   EXPECT_EQ(run("-x^2", {2}, {.rate = 1}).outcome, Outcome::unbounded);
   EXPECT_THAT(run("x^2-y^2+y^4", {1, 0}, {.rate = 0.1}).message, HasSubstr("saddle"));

@@ -1,0 +1,35 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These wait for a browser, take many seconds, or need the reader's own files.
+LEFT_OUT = re.compile(r"^(explore(?!.*--export)|pde|cancel-echo)")
+
+
+def commands_of(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", " ")
+    found = re.findall(r"^(?:thalweg|scripts/run) (.*)", lines, re.MULTILINE)
+    return [] if page.name == "pde.md" else [line for line in found if not LEFT_OUT.match(line)]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(thalweg, examples, page):
+    (thalweg.folder / "examples").symlink_to(examples)
+    for line in commands_of(page):
+        done = thalweg.run(*shlex.split(line, comments=True))
+        assert done.returncode == 0, line + done.stdout + done.stderr
+
+
+def test_the_readme_quotes_what_the_command_prints(thalweg):
+    line, printed = re.search(r"\$ scripts/run (.*)\n(.*)\n", PAGES[0].read_text()).groups()
+    assert thalweg.run(*shlex.split(line)).stdout.startswith(printed)
+
+
+def test_every_link_leads_to_a_file():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
