@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <string_view>
 
 #include <thalweg/base/error.hpp>
 
@@ -29,6 +32,14 @@ void require_shared(const Ranks& ranks, const std::string& path) {
       {.file = path});
 }
 
+// Only the second copy speaks, so that the note shows once, and only if there are several.
+void note_whole_copies() {
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  if (rank == nullptr || std::string_view(rank) != "1") return;
+  std::fputs("Note: each copy that mpirun started does all the work. With --mpi, solve and fit share it.\n",
+             stderr);
+}
+
 }  // namespace
 
 Option mpi_option() { return {"--mpi", "", "Share the rows among the ranks that mpirun has started"}; }
@@ -46,7 +57,7 @@ void restart_with_mpi(std::vector<std::string> words) {
 
 void share_among(const Ranks& ranks, const std::vector<Option>& files, Arguments& arguments) {
   arguments.set_ranks(ranks);
-  if (ranks.count() == 1) return;
+  if (ranks.count() == 1) return note_whole_copies();
   for (const Option& file : files) {
     const std::string path = *arguments.text(file.name);
     if (file.kind == Option::Kind::input_file)

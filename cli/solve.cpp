@@ -94,6 +94,11 @@ int run(const Arguments& arguments) {
   if (arguments.has("--start")) options.start = read_column(*arguments.text("--start"), encoding);
   const LinearSystem system =
       read_linear_system(*arguments.text("A"), *arguments.text("B"), encoding, arguments.ranks());
+  if (arguments.has("--start") && options.start.size() != system.a.columns) {
+    throw Error(fmt::format("The sizes do not match: the start has {}, but A has {}.",
+                            counted(options.start.size(), "value"), counted(system.a.columns, "column")),
+                {.file = *arguments.text("--start")});
+  }
 
   if (chosen_method(options.descent) != "auto") options.descent.names = entry_names(system.a.columns);
   Vector residuals;

@@ -59,8 +59,9 @@ void Course::leap(std::function<void()> jump) {
   rest_.jump = nullptr;
 }
 
+// Steps come before it, and QR may factor three times.
 bool Course::has_time_for(double work) const {
-  return !options_.stop.seconds || 1e-9 * work <= *options_.stop.seconds / 2;
+  return !options_.stop.seconds || 1e-9 * work <= *options_.stop.seconds / 4;
 }
 
 }  // namespace thalweg::least_squares

@@ -20,9 +20,10 @@ struct Finding {
   double error = infinity;
   Spectrum spectrum;  ///< Of A, in the user's units.
   std::optional<std::size_t> rank;
-  std::string advice;    ///< For a run that is unfinished.
-  bool shortest = true;  ///< False where a gradient method ended at another of many solutions.
-  bool probed = true;    ///< False if only the directions that b excites were seen.
+  std::string advice;      ///< For a run that is unfinished.
+  bool shortest = true;    ///< False where a gradient method ended at another of many solutions.
+  bool probed = true;      ///< False if only the directions that b excites were seen.
+  bool deficient = false;  ///< A null direction was met, even if `rank` is not known.
 
   bool converged() const { return kind == Kind::judged && error <= error_limit; }
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/random.hpp>

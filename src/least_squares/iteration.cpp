@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include <thalweg/kernels/vector_ops.hpp>
 
@@ -11,9 +10,11 @@
 namespace thalweg::least_squares {
 namespace {
 
-// A run that took no more work than this is probed even where the shortest solution is not in doubt.
-constexpr double cheap_to_probe = 3e7;
-constexpr int most_refinements = 6;
+// A run that took no more work than this gets checks that a long one goes without.
+constexpr double cheap_work = 3e7;
+// What starting over may cost where x is already near the solution, unless the run so far cost a tenth of it.
+constexpr double second_opinion_work = 3e8;
+constexpr std::size_t spare_refinements = 4;
 
 }  // namespace
 
@@ -24,6 +25,10 @@ Iteration::Iteration(System& system, Course& course, Vector& x, Krylov::Kind kin
       kind_(kind),
       random_(seed),
       clear_of_null_space_(max_abs(x) == 0) {}
+
+bool Iteration::cheap_so_far() const {
+  return static_cast<double>(passes_in_attempt()) * system_.survey().pass_work <= cheap_work;
+}
 
 // A refinement, which has `jitter`, solves for its own residual to full precision.
 bool Iteration::descend(Random* jitter) {
@@ -58,18 +63,20 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
     return true;
   }
   const std::size_t most = std::min(most_steps_, Descent::default_budget);
-  const bool alike = system_.longest() <= 100 * system_.shortest();
   if (clear_of_null_space_) {
-    const double work = static_cast<double>(system_.passes()) * system_.survey().pass_work;
-    const auto probe =
-        work <= cheap_to_probe ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
+    const auto probe = cheap_so_far() ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
     found.probed = probe != NullSpace::Probe::unfinished;
+    found.deficient = probe == NullSpace::Probe::new_direction;
     if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns();
     spectrum_.include(null_space.spectrum());
     return true;
   }
-  // Without much difference in scale, starting over costs less than collecting the directions.
-  const bool mild = alike && p.factor == nullptr;
+  if (p.uniform() && system_.wide()) {
+    found.kind = Finding::Kind::not_shortest;
+    return false;
+  }
+  // Unless the preconditioner does much, starting over costs less than collecting the directions.
+  const bool mild = p.uniform() || (p.factor == nullptr && system_.longest() <= 100 * system_.shortest());
   auto probe = null_space.probe(random_, most);
   while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= most_null_directions)
     probe = null_space.probe(random_, most);
@@ -94,10 +101,19 @@ Finding Iteration::start_over_unscaled(Finding found) {
   if (course_.over()) return found;
   Vector kept = x_;
   const double condition = spectrum_.condition();
+  const bool only_the_start_goes = preconditioner_->uniform();
+  std::size_t most = most_steps_;
+  if (!only_the_start_goes && found.error < 1e-3) {
+    const auto affordable = static_cast<std::size_t>(second_opinion_work / system_.survey().pass_work);
+    most = std::min(most, std::max(affordable, 10 * passes_in_attempt()));
+  }
   std::ranges::fill(x_, 0.0);
   clear_of_null_space_ = true;
-  Finding second = attempt(Preconditioner::none(system_), most_steps_);
-  if (second.converged() && (system_.damping() > 0 || fits_alike(kept, condition))) return second;
+  Finding second = attempt(Preconditioner::none(system_), most);
+  const bool better = only_the_start_goes
+                          ? second.error < found.error
+                          : second.converged() && (system_.damping() > 0 || fits_alike(kept, condition));
+  if (better) return second;
   copy(x_, kept);
   fresh_ = clear_of_null_space_ = false;
   return found;
@@ -124,16 +140,22 @@ Iteration::Errors Iteration::worst_errors() const {
 // Corrects x from fresh residuals until the corrections stop shrinking. Their size is then that of the error.
 std::optional<double> Iteration::refine(const NullSpace& null_space) {
   Random jitter(random_() + system_.ranks().index());
-  double last = infinity, before_last = infinity;
-  for (int round = 0; round < most_refinements; ++round) {
+  // A correction or two can be small by luck, so more must agree where they cost little.
+  const bool thorough = cheap_so_far();
+  const std::size_t witnesses = thorough ? 4 : 2;
+  Vector corrections;
+  double error = infinity;
+  while (error > error_limit && corrections.size() < witnesses + spare_refinements) {
     const Vector from = x_;
     if (!descend(&jitter)) return {};
     if (!clear_of_null_space_) null_space.remove_from(x_);
-    before_last = std::exchange(last, system_.distance(from, x_));
-    if (last <= error_limit / 1000) return last;
-    if (std::max(last, before_last) <= error_limit || (round >= 2 && last > before_last / 2)) break;
+    const double last = corrections.emplace_back(system_.distance(from, x_));
+    if (!thorough && last <= error_limit / 1000) return last;
+    if (corrections.size() < witnesses) continue;
+    error = std::ranges::max(ConstSpan(corrections).last(witnesses));
+    if (corrections.size() > witnesses && last > error / 2) break;
   }
-  return std::max(last, before_last);
+  return error;
 }
 
 Spectrum Iteration::spectrum_in_user_units() {
@@ -155,6 +177,7 @@ Spectrum Iteration::spectrum_in_user_units() {
 Finding Iteration::attempt(const Preconditioner& preconditioner, std::size_t most_steps) {
   preconditioner_ = &preconditioner;
   most_steps_ = most_steps;
+  first_pass_ = system_.passes();
   spectrum_ = {};
   clear_of_null_space_ = clear_of_null_space_ && preconditioner.uniform();
   Finding found;

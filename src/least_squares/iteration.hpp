@@ -25,6 +25,7 @@ class Iteration {
     double in_gradient = 0;  ///< From rounding in Aᵀr, which grows as its square.
   };
 
+  bool cheap_so_far() const;
   bool descend(Random* jitter);
   bool descend_with_passenger(Finding& found);
   bool explore(NullSpace& null_space, Finding& found);
@@ -33,6 +34,7 @@ class Iteration {
   Errors worst_errors() const;
   std::optional<double> refine(const NullSpace& null_space);
   Spectrum spectrum_in_user_units();
+  std::size_t passes_in_attempt() const { return system_.passes() - first_pass_; }
 
   System& system_;
   Course& course_;
@@ -46,6 +48,7 @@ class Iteration {
   // Of the attempt under way:
   const Preconditioner* preconditioner_ = nullptr;
   std::size_t most_steps_ = 0;
+  std::size_t first_pass_ = 0;
   Spectrum spectrum_;
 };
 

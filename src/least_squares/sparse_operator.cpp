@@ -185,8 +185,7 @@ class SparseOperator final : public Operator {
     part.squares += sweep_rows<false>(slots, part.columns.begin, {split, part.rows.end}, keep, u);
   }
 
-  // Entries go in pairs, which halves the chain of additions and keeps the compiler from a slower vector
-  // form.
+  // Entries go in pairs, which halves the chain of additions and averts a slower vector form.
   template <bool Prefetch, class Value>
   double sweep_rows(Slot<Value>* slots, std::size_t offset, Range rows, double keep, Span u) const {
     const std::int32_t* indices = a_.indices.data();

@@ -11,8 +11,10 @@ namespace thalweg::least_squares {
 namespace {
 
 constexpr double trivial_work = 3e5;
+constexpr double slight_work = 3e7;
 constexpr double most_factor_work = 1e10;
 constexpr double passes_worth_a_factor = 25;
+constexpr double passes_to_find_null_space = 1000;
 constexpr std::size_t no_limit = SIZE_MAX;
 
 // The choices of `auto`. How many steps a matrix needs shows only by trying, so a factor that is not plainly
@@ -52,12 +54,17 @@ class Strategy {
     if (cholesky <= passes_worth_a_factor * pass && try_sound_factor()) return;
 
     const double price = std::min(qr, factor_ ? (usable_factor() ? 0 : infinity) : cholesky);
-    const bool last_resort = price == infinity;
-    if (!last_resort && iterate(diagonal(), 20 + static_cast<std::size_t>(price / pass / 4), "cg")) return;
+    if (price < infinity && iterate(diagonal(), steps_before_paying(price), "cg")) return;
     if (!factor_ && cholesky < infinity && try_sound_factor()) return;
+    const bool qr_is_dear = qr > std::max(slight_work, passes_to_find_null_space * pass);
+    if (qr_is_dear && usable_factor() && iterate(by_factor_, steps_before_paying(qr), "cholesky")) return;
     if (qr < infinity) return leap_by_qr();
-    if (usable_factor() && iterate(by_factor_, no_limit, "cholesky")) return;
     if (found_.kind != Finding::Kind::judged) iterate(diagonal(), no_limit, "cg");
+  }
+
+  std::size_t steps_before_paying(double price) const {
+    return price < infinity ? 20 + static_cast<std::size_t>(price / system_.survey().pass_work / 4)
+                            : no_limit;
   }
 
   double affordable(double work) const {

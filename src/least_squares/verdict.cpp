@@ -15,10 +15,14 @@ namespace {
 std::string success(const Solution& solution, const Finding& found, const System& system) {
   std::string text = fmt::format("Converged after {}: the relative error in x is estimated at {}.",
                                  counted(solution.steps, "step"), rounded(solution.error, 1));
+  const char* which = found.shortest ? "this is the shortest"
+                                     : "this one is not the shortest, which the default method finds";
   if (found.rank && *found.rank < system.columns()) {
-    text += fmt::format(" A has rank {} with {}, so many x fit equally well{}.", *found.rank,
-                        counted(system.columns(), "column"), found.shortest ? "; this is the shortest" : "");
-  } else if (!found.rank && found.shortest && system.damping() == 0) {
+    text += fmt::format(" A has rank {} with {}, so many x fit equally well; {}.", *found.rank,
+                        counted(system.columns(), "column"), which);
+  } else if (!found.shortest || (found.deficient && system.damping() == 0)) {
+    text += fmt::format(" To within rounding A is rank-deficient, so many x fit equally well; {}.", which);
+  } else if (!found.rank && system.damping() == 0) {
     text += " If several x fit equally well, this is the shortest.";
   }
   if (!found.probed) text += " The check covers the directions that b excites above rounding.";
@@ -36,14 +40,14 @@ std::string failure(const Solution& solution, const Finding& found) {
   switch (found.kind) {
     case Finding::Kind::judged:
       return fmt::format(
-          "Stalled at the limit of double precision: the condition number is about {}, and rounding alone "
-          "may "
-          "change x by {} of its size. Damp the system with l2, or drop columns that nearly repeat others.",
+          "Stalled at the limit of double precision: the condition number is about {}, and rounding "
+          "alone may change x by {} of its size. Damp the system with l2, or drop columns that nearly "
+          "repeat others.",
           condition, found.error < 1 ? rounded(found.error, 1) : "all");
     case Finding::Kind::not_shortest:
       return "Stalled: x fits as well as any, but A is rank-deficient and its columns differ too much in "
-             "scale "
-             "to reach the shortest solution. Bring the columns to like units, or damp the system with l2.";
+             "scale to reach the shortest solution. Bring the columns to like units, or damp the system "
+             "with l2.";
     case Finding::Kind::unfinished:
       break;
   }

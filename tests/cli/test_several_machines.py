@@ -145,5 +145,11 @@ def test_an_interrupt_of_one_rank_stops_all(mpirun, system):
     assert mpirun.finish(launcher, 130)["stopped_by"] == "interrupt"
 
 
+def test_copies_without_the_option_get_a_note(thalweg, system, monkeypatch):
+    for rank in (0, 1):
+        monkeypatch.setenv("OMPI_COMM_WORLD_RANK", str(rank))
+        assert ("With --mpi" in thalweg.run(*system).stderr) == (rank == 1)
+
+
 def test_the_plain_command_does_not_load_mpi(thalweg):
     assert "libmpi" not in subprocess.run(["ldd", thalweg.program], capture_output=True, text=True).stdout

@@ -22,6 +22,7 @@ def save(thalweg, a, b):
     ("form", "body", "matrix"),
     [
         ("coordinate real general", "2 2 4\n2 2 .3D1\n1 1 +1\n1 2 2\n1 1 1", [[2, 2], [0, 3]]),
+        ("coordinate real general", '2 2 2\n1.0 2.000e+00 4\n2 1. "3"\n', [[0, 4], [3, 0]]),
         ("coordinate integer symmetric", "2 2 2\n1 1 1\n2 1 2\n", [[1, 2], [2, 0]]),
         ("coordinate real symmetric", "2 2 2\n1 1 1\n1 2 2\n", [[1, 2], [2, 0]]),
         ("coordinate real skew-symmetric", "2 2 1\n2 1 2\n", [[0, -2], [2, 0]]),
@@ -44,6 +45,8 @@ def test_reads_every_real_form(thalweg, form, body, matrix, mark, line_end):
         (BANNER + "2 2 2\n1 1 1\n3 1 1\n", "1\n2\n", 4, "row index '3' is out of range"),
         (BANNER + "2 2 1\n1 0 1\n", "1\n2\n", 3, "column index '0' is out of range"),
         (BANNER + "2 2 1\n1 18446744073709551617 1\n", "1\n2\n", 3, "out of range"),
+        (BANNER + "2 2 1\n1.5 1 1\n", "1\n2\n", 3, "must be a whole number"),
+        (BANNER + "2 2 1\n1 1 1\n", '"1"\n"2\n', 2, "not a finite number"),
         (BANNER + "2 2 2\n1 1 1\n2 2", "1\n2\n", 4, "cut off"),
         (BANNER + "2 2 3\n1 1 1\n2 2 1\n", "1\n2\n", 2, "claims 3 entries, but the file holds 2"),
         (BANNER + "2 2 1\n1 1 1\n2 2 1\n", "1\n2\n", 2, "claims 1 entry, but the file holds 2"),
@@ -85,6 +88,14 @@ def test_writes_the_solution_and_the_plot_and_starts_from_it(thalweg, examples):
     assert report["condition_number"] == pytest.approx((5 / 3) ** 0.5, rel=0.03)
     assert "Residual by step" in (thalweg.folder / "run.svg").read_text()
     assert thalweg.json(*words, "--start", "x.mtx")["start_loss"] == pytest.approx(report["loss"])
+
+
+def test_a_start_of_the_wrong_length_is_named(thalweg):
+    words = write(thalweg, BANNER + "2 3 1\n1 1 1\n", "1\n2\n")
+    (thalweg.folder / "x.txt").write_text("1\n")
+    report = thalweg.json(*words, "--start", "x.txt", status=2)
+    assert report["file"] == "x.txt"
+    assert "the start has 1 value, but A has 3 columns" in report["message"]
 
 
 # The curvature is 2 · 5 / 8 at most, so the limit is 1.6.

@@ -9,40 +9,12 @@
 #include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/least_squares/solve.hpp>
 
+#include "sparse_rows.hpp"
+
 namespace thalweg {
 namespace {
 
 using ::testing::HasSubstr;
-
-void add_row(SparseMatrix& a, const std::vector<std::pair<std::size_t, double>>& entries) {
-  for (const auto& [column, value] : entries) {
-    a.indices.push_back(static_cast<std::int32_t>(column));
-    a.values.push_back(value);
-  }
-  a.starts.push_back(static_cast<std::int64_t>(a.values.size()));
-  ++a.rows;
-}
-
-LinearFunctions functions_of(const SparseMatrix& a) {
-  const auto apply = [&a](bool transposed) {
-    return [&a, transposed](ConstSpan in, Span out) {
-      std::fill(out.begin(), out.end(), 0.0);
-      for (std::size_t i = 0; i < a.rows; ++i) {
-        for (auto k = a.starts[i]; k < a.starts[i + 1]; ++k) {
-          const std::size_t j = a.indices[k];
-          out[transposed ? j : i] += a.values[k] * in[transposed ? i : j];
-        }
-      }
-    };
-  };
-  return {a.rows, a.columns, apply(false), apply(true)};
-}
-
-Vector times(const SparseMatrix& a, ConstSpan x) {
-  Vector b(a.rows);
-  functions_of(a).multiply(x, b);
-  return b;
-}
 
 void expect_solved(const Solution& solution, Vector x, double tolerance = 1e-9) {
   ASSERT_EQ(solution.outcome, Outcome::converged) << solution.message;
@@ -140,6 +112,54 @@ TEST(Solve, ALongChainOfDifferencesTakesAFewSteps) {
   const Solution solution = solve_least_squares(a.view(), Vector(a.rows, 1.0));
   expect_solved(solution, x);
   EXPECT_LT(solution.steps, 50);
+}
+
+// A cubic that is orthogonal to the lines, which second differences ignore.
+struct Bends {
+  explicit Bends(std::size_t size) : a{.columns = size} {
+    const auto n = static_cast<double>(size);
+    for (std::size_t j = 0; j < size; ++j) {
+      const double t = static_cast<double>(j) - (n - 1) / 2;
+      x.push_back(t * (20 * t * t - 3 * n * n + 7));
+    }
+    for (std::size_t j = 2; j < size; ++j) add_row(a, {{j - 2, 1}, {j - 1, -2}, {j, 1}});
+  }
+
+  SparseMatrix a;
+  Vector x;
+};
+
+TEST(Solve, ARankDeficientBandIsNotFactoredAsADenseMatrix) {
+  const Bends s(2000);
+  const Solution solution = solve_least_squares(s.a.view(), times(s.a, s.x));
+  expect_solved(solution, s.x, 1e-6);
+  EXPECT_EQ(solution.method, "cholesky");
+  EXPECT_EQ(solution.rank, 1998);
+}
+
+TEST(Solve, AHopelessRunWithoutTheFactorIsCutShort) {
+  const Bends s(30'000);
+  Solution solution = solve_least_squares(s.a.view(), times(s.a, s.x));
+  EXPECT_LT(solution.steps, 3000);
+  add_scaled(solution.parameters, -1, s.x);
+  EXPECT_LT(norm(solution.parameters), 1e-4 * norm(s.x));
+}
+
+TEST(Solve, AStartOnAWideMatrixCostsAtMostOneMoreRun) {
+  const Scattered s(60, 200);
+  const Solution plain = solve_least_squares(s.a.view(), s.b, {.factor = false});
+  const Solution started = solve_least_squares(s.a.view(), s.b, {.start = Vector(200, 1.0), .factor = false});
+  expect_solved(started, plain.parameters);
+  EXPECT_LT(started.evaluations, 2 * plain.evaluations);
+}
+
+TEST(Solve, SaysWhenOtherSolutionsFitAsWell) {
+  const double a[] = {1, 1, 1e-17, 0};
+  const MatrixView<const double> view{a, 2, 2};
+  EXPECT_THAT(solve_least_squares(view, Vector{2, 0}, {.factor = false}).message,
+              HasSubstr("rank-deficient"));
+  EXPECT_THAT(solve_least_squares(view, Vector{2, 0}, {.descent = {.method = "gd"}, .start = {5, 0}}).message,
+              HasSubstr("not the shortest"));
 }
 
 // On a diagonal, xⱼ = aⱼbⱼ / (aⱼ² + m · l2).

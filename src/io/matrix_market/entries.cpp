@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -24,6 +25,8 @@ struct Fault {
 };
 
 bool is_space(char letter) { return letter == ' ' || letter == '\t'; }
+
+bool ends_word(char letter) { return is_space(letter) || ends_line(letter); }
 
 const char* skip_spaces(const char* at) {
   while (is_space(*at)) ++at;
@@ -64,14 +67,25 @@ class ChunkParser {
   }
 
   // These return where they stopped, or null.
-  static const char* read_index(const char* at, std::size_t size, std::int32_t& index) {
+  const char* read_index(const char* at, std::size_t size, std::int32_t& index) const {
     const char* begin = at;
     std::uint64_t value = 0;
     for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - '0') < 10; ++at)
       value = 10 * value + digit;
     index = static_cast<std::int32_t>(value - 1);
-    return value - 1 < size && at - begin < 19 && (is_space(*at) || ends_line(*at)) ? skip_spaces(at)
-                                                                                    : nullptr;
+    if (value - 1 < size && at - begin < 19 && ends_word(*at)) [[likely]]
+      return skip_spaces(at);
+    return read_real_index(begin, size, index);
+  }
+
+  // A table of numbers that is saved whole has indices such as 2.000e+00.
+  [[gnu::noinline]] const char* read_real_index(const char* at, std::size_t size, std::int32_t& index) const {
+    double value = 0;
+    at = scan_any_number(at, end_, value, '.');
+    if (at == nullptr || !ends_word(*at)) return nullptr;
+    if (value < 1 || value > static_cast<double>(size) || value != std::floor(value)) return nullptr;
+    index = static_cast<std::int32_t>(value - 1);
+    return skip_spaces(at);
   }
 
   // Matrices are mostly written with all their digits, which the shortcut of `scan_number` would only retry.
@@ -84,6 +98,11 @@ class ChunkParser {
     return stop;
   }
 
+  const char* read_quoted_value(const char* at, double& value) {
+    at = read_value(at + 1, value);
+    return at != nullptr && *at == '"' ? at + 1 : nullptr;
+  }
+
   const char* read_line(const char* at) {
     if (ends_line(*at) || starts_comment(*at)) return line_end(at);
     Entry entry{0, 0, 1};
@@ -91,7 +110,8 @@ class ChunkParser {
       at = read_index(at, header_.rows, entry.row);
       if (at != nullptr) at = read_index(at, header_.columns, entry.column);
     }
-    if (at != nullptr && !header_.pattern) at = read_value(at, entry.value);
+    if (at != nullptr && !header_.pattern)
+      at = *at == '"' ? read_quoted_value(at, entry.value) : read_value(at, entry.value);
     if (at == nullptr) return nullptr;
     at = skip_spaces(at);
     if (header_.symmetry == Header::Symmetry::skew && header_.form == Header::Form::coordinate &&
