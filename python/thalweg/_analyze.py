@@ -77,7 +77,7 @@ def analyze(
     sizes = _sizes_of(groups or {}, len(point))
     with quiet_probes():
         analysis = Analysis.of(
-            _core.analyze(loss, point, sizes, within, bool(seek_minimum), products, options)
+            _core.analyze(loss, point, sizes, within, bool(seek_minimum), max(products, 0), options)
         )
     if skip_gradient:
         analysis.gradient = None

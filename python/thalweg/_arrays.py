@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -55,9 +56,18 @@ def as_vector(values: ArrayLike, name: str) -> Array:
     return vector if vector.flags.aligned else vector.copy()
 
 
-def as_returned(values: object, source: str) -> Array:
+def as_returned(values: Any, source: str) -> Array:
     """What a user's function returned, as contiguous doubles."""
+    if is_sparse(values):
+        values = values.toarray()
     return np.array(as_real(values, f"The value of {source}"), dtype=np.float64, order="C", ndmin=1)
+
+
+def column_names(table: Any) -> list[str] | None:
+    """Of a dictionary, a data frame or a structured array; None for anything else."""
+    if isinstance(table, np.ndarray):
+        return list(table.dtype.names or ()) or None
+    return list(table) if isinstance(table, Mapping) else list(getattr(table, "columns", ())) or None
 
 
 def is_sparse(matrix: object) -> bool:

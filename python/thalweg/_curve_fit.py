@@ -113,10 +113,11 @@ def curve_fit(
     p0: Start | None = None,
     sigma: ArrayLike | None = None,
     absolute_sigma: bool = False,
-    *,
+    check_finite: bool | None = None,
     bounds: Any = None,
     method: str | None = None,
     jac: Jac = None,
+    *,
     nan_policy: Literal["raise", "omit"] | None = None,
     maxfev: int | None = None,
     full_output: bool = False,
@@ -133,6 +134,7 @@ def curve_fit(
         p0: The start, as an array or by name. It is 1 for each parameter by default.
         sigma: The standard deviation of each value of ydata.
         absolute_sigma: Whether sigma is in true units, so that the covariance is not scaled to the residuals.
+        check_finite: The data are always checked, so False is refused.
         bounds: (lower, upper), each a number or an array; a `scipy.optimize.Bounds`; or pairs by name.
         method: lm makes one descent only; trf and dogbox mean the same. Or a method of `minimize`.
         jac: `jac(xdata, *parameters)`, with a row for each value and a column for each parameter.
@@ -147,6 +149,8 @@ def curve_fit(
     >>> curve_fit("a*exp(-b*t)", t, 3 * np.exp(-0.5 * t), p0={"a": 1, "b": 1}).predict([0]).round(6)
     array([3.])
     """
+    if check_finite is False and nan_policy is None:
+        raise Error("The data are always checked. To leave out NaN, pass nan_policy='omit'.")
     start, names = _named_start(f, p0, settings.get("names"))
     slopes = loss_of(f, jac).jac
     if slopes is True:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_real, as_returned, as_vector
+from ._arrays import Array, as_real, as_returned, as_vector, column_names
 from ._core import Error
 from ._loss import Function, in_order, quiet_probes
 from ._scipy_habits import positional_names
@@ -85,7 +85,7 @@ class FormulaModel:
         left, self.right = _core.sides(text) if "=" in text else ("", text)
         used = _core.variables(self.right)
         if names is None:
-            known = _column_names(xdata) or (["x"] if "x" in used else None)
+            known = column_names(xdata) or (["x"] if "x" in used else None)
             if known is None:
                 raise Error("Name the parameters, as in p0={'a': 1, 'b': 1}, or call the formula's input x.")
             names = in_order([name for name in used if name not in known])
@@ -99,7 +99,7 @@ class FormulaModel:
         self.x_label = self.input_names[0] if self.input_names else ""
         self.columns = _columns_of(xdata, self.input_names, "xdata")
         self.columns |= _columns_of(xdata if ydata is None else ydata, _core.variables(left), "ydata")
-        if ydata is None and _column_names(xdata) is None:
+        if ydata is None and column_names(xdata) is None:
             raise Error("Give ydata, or a table as xdata.")
 
     @property
@@ -110,6 +110,9 @@ class FormulaModel:
         return self.columns[self.x_label] if len(self.input_names) == 1 else None
 
     def gaps(self) -> Any:
+        lengths = {name: len(column) for name, column in self.columns.items()}
+        if len(set(lengths.values())) > 1:
+            raise Error(f"The columns differ in length: {lengths}.")
         return np.isnan(list(self.columns.values())).any(axis=0)
 
     def keep(self, rows: Any) -> None:
@@ -123,12 +126,8 @@ class FormulaModel:
         return _core.fit_equation(self.title, self.columns, start, weights, absolute, options)
 
 
-def _column_names(table: Any) -> list[str] | None:
-    return list(table) if isinstance(table, Mapping) else list(getattr(table, "columns", ())) or None
-
-
 def _columns_of(data: Any, names: Sequence[str], argument: str) -> dict[str, Array]:
-    known = _column_names(data)
+    known = column_names(data)
     if known is None:
         if len(names) > 1:
             raise Error(

@@ -97,6 +97,8 @@ class EchoCanceller:
         suppress: bool = True,
         rate: float | None = None,
     ) -> None:
+        if channels < 1:
+            raise Error(f"There must be at least one microphone, but channels is {channels}.")
         self._canceller = _core.Canceller(sample_rate, channels, method, tail_ms, bool(suppress), rate)
         self.sample_rate, self.channels = sample_rate, channels
 

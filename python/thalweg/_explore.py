@@ -76,7 +76,9 @@ def explore(
     start: list[tuple[str, float]] = []
     if x0 is not None:
         values, names = start_of(x0, names, fun, "x0")
-        names = names or (["x", "y"] if fun is None else [f"x[{i}]" for i in range(len(values))])
+        if fun is None and names is None:
+            raise Error("Give the start of a preset by name, as in {'x': 1, 'y': 2}.")
+        names = names or [f"x[{i}]" for i in range(len(values))]
         start = list(zip(names, values.tolist(), strict=True))
     elif callable(fun) or names:
         raise Error("Give a start, x0.")

@@ -109,11 +109,13 @@ def lstsq(
     if starts is not None and starts.shape != (columns, *targets.shape[1:]):
         raise Error(f"x0 must have the shape {(columns, *targets.shape[1:])}, but it has {starts.shape}.")
     names = settings.get("names")
+    if names is not None and len(names) != columns:
+        raise Error(f"names must have one name for each of the {columns} columns, but it has {len(names)}.")
 
     def solve(column: Any) -> LeastSquares:
         start = NOTHING if starts is None else as_vector(starts[column], "x0")
         options = {**settings, "method": method}
-        found = _core.solve(matrix, as_vector(targets[column], "b"), start, l2, bool(check), options)
+        found = _core.solve(matrix, as_vector(targets[column], "b"), start, float(l2), bool(check), options)
         return LeastSquares.of(found, names=names)
 
     result = solve(...) if targets.ndim == 1 else _joined([solve((..., k)) for k in range(targets.shape[1])])

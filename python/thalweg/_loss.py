@@ -98,11 +98,10 @@ def box_of(bounds: Any, names: Sequence[str] | None, size: int) -> dict[str, Arr
             raise Error(f"bounds names {unknown[0]!r}, which is not the name of a parameter.")
         bounds = [bounds.get(name, (None, None)) for name in names or ()]
     try:
-        lower = [-np.inf if low is None else low for low, _ in bounds]
-        upper = [np.inf if high is None else high for _, high in bounds]
+        pairs = [(-np.inf if low is None else low, np.inf if high is None else high) for low, high in bounds]
     except (TypeError, ValueError):
         raise Error("bounds must hold a pair (low, high) for each parameter.") from None
-    return box_between(lower, upper, size) if lower else {}
+    return box_between([low for low, _ in pairs], [high for _, high in pairs], size) if pairs else {}
 
 
 def box_between(lower: ArrayLike, upper: ArrayLike, size: int) -> dict[str, Array]:

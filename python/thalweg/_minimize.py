@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_vector
+from ._arrays import Array, as_real, as_vector
 from ._core import Error
 from ._loss import Function, Jac, Loss, Start, box_of, loss_of, quiet_probes, start_of
 from ._options import Options
@@ -61,6 +61,7 @@ class MinimizeResult(Result):
 def gradient_descent(grad: Callable[[Array], ArrayLike], theta0: ArrayLike, eta: float, steps: int) -> Array:
     """The textbook loop, theta <- theta - eta * grad(theta). Returns the path, of shape (steps + 1, n).
 
+    If `theta0` is a matrix, such as a column, each point of the path has its shape.
     A run that diverges warns with the rate limit, and its rows are NaN from where it overflows.
     `grad` is also called near the two ends of the path, to measure that limit.
 
@@ -69,17 +70,19 @@ def gradient_descent(grad: Callable[[Array], ArrayLike], theta0: ArrayLike, eta:
     """
     if eta is None or steps is None:
         raise TypeError("gradient_descent needs both eta and steps. To have them chosen, use minimize.")
-    start = as_vector(theta0, "theta0")
+    start = np.atleast_1d(as_real(theta0, "theta0"))
+    loss = loss_of(None, grad if start.ndim == 1 else lambda theta: grad(theta.reshape(start.shape)))
     settings = {"method": "gd", "rate": eta, "steps": steps, "record_path": True}
     with quiet_probes():
-        result = MinimizeResult.of(_core.minimize(loss_of(None, grad), start, settings))
+        result = MinimizeResult.of(_core.minimize(loss, as_vector(start.ravel(), "theta0"), settings))
     warn_if_failed(result)
     assert result.path is not None
-    return np.vstack([result.path, np.full((int(steps) + 1 - len(result.path), len(start)), np.nan)])
+    unreached = np.full((int(steps) + 1 - len(result.path), start.size), np.nan)
+    return np.vstack([result.path, unreached]).reshape(-1, *start.shape)
 
 
 def minimize(
-    fun: Function | str,
+    fun: Function | str | None,
     x0: Start,
     jac: Jac = None,
     bounds: Any = None,
@@ -99,7 +102,7 @@ def minimize(
     A run that fails gives a `ConvergenceWarning` with its diagnosis.
 
     Args:
-        fun: `fun(x, *args)`, or a formula.
+        fun: `fun(x, *args)`, or a formula. With a `jac`, it may be None.
         x0: The start, as an array or by name. An array gives a formula's variables in sorted order.
         jac: The gradient `jac(x, *args)`, or True if `fun` returns (loss, gradient). Without it, finite
             differences serve.
@@ -136,7 +139,9 @@ def minimize(
     display = given.pop("disp", False)
     with quiet_probes():
         found = _core.minimize(loss, start, given | ground)
-    result = MinimizeResult.of(found, names=given["names"], _ground=(loss, ground))
+    if fun is None:  # There is no loss to report or to draw.
+        found |= {"fun": np.nan, "start_loss": np.nan, "losses": None}
+    result = MinimizeResult.of(found, names=given["names"], _ground=None if fun is None else (loss, ground))
     if display:
         print(result)
     warn_if_failed(result)

@@ -125,6 +125,7 @@ def test_curve_fit_agrees_with_scipy(arguments):
         ("a*exp(-b*x)", T, Y),
         ("a*exp(-b*t)", list(T), Y, {"a": 1, "b": 1}),
         ("level = a*exp(-b*t)", pd.DataFrame({"t": T, "level": Y, "note": "text"})),
+        ("y = a*exp(-b*t)", np.rec.fromarrays([T, Y], names="t,y")),
         ("a*exp(-b*y)", {"y": T}, Y, [1, 1]),
         (decay, pd.Series(T), pd.Series(Y), {"b": 1, "a": 2}),
         (lambda t, *p: decay(t, *p), T, Y, [1, 1]),

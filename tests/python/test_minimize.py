@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize
+from scipy import optimize, sparse
 from scipy.optimize import rosen, rosen_der, rosen_hess, rosen_hess_prod
 from thalweg import ConvergenceWarning, Error, analyze, gradient_descent, minimize, scipy_method
 
@@ -31,6 +31,25 @@ def test_the_path_always_has_a_row_for_each_step(start, steps):
     path = gradient_descent(bowl_gradient, start, 0.1, steps)
     assert path.shape == (steps + 1, 2)
     assert np.isfinite(path).all()
+
+
+def test_a_start_that_is_a_column_stays_one():
+    path = gradient_descent(
+        lambda theta: np.diag(CURVATURES) @ theta - np.ones((2, 1)), np.zeros((2, 1)), 0.1, 1
+    )
+    assert path.tolist() == [[[0], [0]], [[0.1], [0.1]]]
+
+
+def test_bounds_may_be_an_iterator_and_the_hessian_sparse():
+    bounds = zip([1, -5], [5, 5], strict=True)
+    result = minimize(bowl, [4, 4], bowl_gradient, bounds, hess=lambda x: sparse.diags(CURVATURES))
+    assert_allclose(result.x, [1, 0], atol=1e-9)
+
+
+def test_a_gradient_alone_is_enough_to_converge_and_to_draw():
+    result = minimize(None, [4, 4], bowl_gradient)
+    assert_allclose(result.x, 0, atol=1e-6)
+    assert "<table>" in result._repr_html_()
 
 
 def test_a_path_that_overflows_warns_with_the_limit_and_keeps_its_shape():
