@@ -12,5 +12,6 @@ void bind_least_squares(nb::module_& module);
 void bind_curves(nb::module_& module);
 void bind_pictures(nb::module_& module);
 void bind_echo(nb::module_& module);
+void bind_estimators(nb::module_& module);
 
 }  // namespace thalweg::python

@@ -14,4 +14,5 @@ NB_MODULE(_core, module) {
   bind_curves(module);
   bind_pictures(module);
   bind_echo(module);
+  bind_estimators(module);
 }

@@ -68,6 +68,9 @@ struct GlmOptions {
   std::optional<std::size_t> batch;   ///< Rows in a minibatch, for a method that takes a rate.
   std::optional<std::size_t> epochs;  ///< Passes over the minibatches.
 
+  /// The relative error that `auto` works towards on a large table, between 1e-11 and 1e-6.
+  double accuracy = 1e-6;
+
   std::vector<std::string> column_names;  ///< For messages; x[0], x[1], ... if empty.
   std::vector<std::string> class_names;   ///< For messages; 0, 1, ... if empty.
 };

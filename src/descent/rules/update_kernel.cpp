@@ -54,7 +54,7 @@ template <class T>
 void adam_kernel(const Update& step, std::span<T> x, const T* gradient, T* mean, T* mean_square) {
   const auto rate = static_cast<T>(step.rate), shrink = static_cast<T>(step.shrink);
   const auto floor = static_cast<T>(step.floor), fresh = static_cast<T>(1 - step.momentum);
-  constexpr auto fresh_square = static_cast<T>(1 - adam_square_memory);
+  const auto fresh_square = static_cast<T>(1 - step.square_memory);
   for_lanes<T>(x.size(), [&](auto d, std::size_t i) HWY_ATTR {
     const auto slope = hn::LoadU(d, gradient + i);
     auto m = hn::LoadU(d, mean + i);

@@ -13,6 +13,7 @@ struct Update {
   double momentum = 0;
   bool look_ahead = false;
   double floor = 0;  ///< Added to Adam's divisor.
+  double square_memory = adam_square_memory;
 };
 
 template <class T>

@@ -78,7 +78,8 @@ double ModelStepper::goal() const {
   const bool cheap = problem_.likelihood.pass_cost() < cheap_pass;
   // An ill-conditioned linear model gains digits until rounding stops it.
   if (cheap && problem_.quadratic() && problem_.likelihood.precise) return 0;
-  const double error = cheap ? cheap_error : Check::tolerance;
+  const double error =
+      cheap ? cheap_error : std::clamp(problem_.options.accuracy, cheap_error, Check::tolerance);
   // While a step would still take away much of the loss, the fit may be an exact one.
   const double exact = std::max(1e-6 * here_.loss, std::pow(epsilon * problem_.unit(), 2));
   return std::min(error * error * unit_decrement(), exact);

@@ -1,0 +1,133 @@
+#include <thalweg/models/estimator.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <thalweg/base/error.hpp>
+#include <thalweg/base/wording.hpp>
+#include <thalweg/kernels/qr.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "models/glm/flat.hpp"
+#include "models/glm/wide.hpp"
+
+namespace thalweg {
+namespace {
+
+constexpr double negligible_weight = 1e-10;  ///< Times the largest.
+constexpr double lightening = 1e-4;          ///< Of the penalty that a separation suggests.
+
+// Empty if every class has weight.
+Vector weights_for_every_class(const Observations& data, const GlmForm& form) {
+  if (form.family != Family::logistic || data.weights.empty()) return {};
+  const Vector classes = glm::Targets(data, form, one_process).class_weights;
+  if (std::ranges::min(classes) > 0) return {};
+  Vector weights(data.weights.begin(), data.weights.end());
+  const double least = negligible_weight * max_abs(weights);
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (classes[static_cast<std::size_t>(data.targets[i])] == 0) weights[i] = least;
+  }
+  return weights;
+}
+
+// Where no coefficient is negative, the L1 penalty is linear, and so smooth.
+GlmFit fit_positive(const Observations& data, GlmOptions options) {
+  const std::size_t columns = columns_of(data.design), size = options.form.coefficient_count(columns);
+  const double l1 = std::exchange(options.l1, 0);
+  Options descent = options.descent;
+  descent.names = coefficient_names(options, columns);
+  descent.bounds = {Vector(size), Vector(size, infinity)};
+  Vector start = options.start.size() == size ? options.start : Vector(size);
+  Vector pull(size, l1);
+  for (std::size_t j = 0; j < size; ++j) {
+    if (options.form.intercept && j % (columns + 1) == columns)
+      descent.bounds.lower[j] = -infinity, pull[j] = 0;
+    start[j] = std::max(start[j], descent.bounds.lower[j]);
+  }
+  const Objective smooth = glm_objective(data, options);
+  const auto penalised = [&](ConstSpan x, Span gradient) {
+    const double loss = smooth.loss_and_gradient(x, gradient);
+    add_scaled(gradient, 1, pull);
+    return loss + dot(pull, x);
+  };
+  const Objective objective{.loss_and_gradient = penalised,
+                            .hessian_product = smooth.hessian_product,
+                            .exact = true,
+                            .quadratic = smooth.quadratic};
+  GlmFit fit{{minimize(objective, start, descent)}};
+  fit.metrics = score_glm(options.form, fit.parameters, data);
+  return fit;
+}
+
+// Moves each run of coefficients along the directions that change no prediction, to where it is shortest.
+void shorten(GlmFit& fit, const Observations& data, const GlmOptions& options) {
+  const GlmOptions linear{.form = {.intercept = options.form.intercept}};
+  glm::Problem problem(data, linear);
+  if (!glm::Slots::of(problem).fit_in_memory()) return;
+  const std::size_t run = problem.user_size(), columns = problem.design.columns;
+  Vector directions;
+  glm::hold_flat_coefficients(problem, [&](std::size_t, ConstSpan direction) {
+    directions.resize(directions.size() + run);
+    problem.to_user(direction, Span(directions).last(run));
+  });
+  if (directions.empty()) return;
+  const MatrixView<const double> flat{directions.data(), directions.size() / run, run};
+  const PivotedQr factor(flat.middle_columns(0, columns).transposed());
+  for (std::size_t first = 0; first < fit.parameters.size(); first += run) {
+    const Span coefficients = Span(fit.parameters).subspan(first, run);
+    const Vector parts = factor.solve(coefficients.first(columns));
+    for (std::size_t k = 0; k < parts.size(); ++k) add_scaled(coefficients, -parts[k], {&flat(k, 0), run});
+  }
+  fit.message.erase(std::min(fit.message.find(" Held at zero"), fit.message.size()));
+}
+
+void centre_classes(Vector& coefficients, std::size_t classes) {
+  const std::size_t run = coefficients.size() / classes;
+  const auto of_class = [&](std::size_t k) { return Span(coefficients).subspan(k * run, run); };
+  Vector mean(run);
+  for (std::size_t k = 0; k < classes; ++k) add_scaled(mean, 1 / static_cast<double>(classes), of_class(k));
+  for (std::size_t k = 0; k < classes; ++k) add_scaled(of_class(k), -1, mean);
+}
+
+void make_finite(GlmFit& fit, const Observations& data, GlmOptions options) {
+  options.l2 = lightening * fit.separation->suggested_l2;
+  options.descent.stop = {};
+  GlmFit finite = fit_glm(data, options);
+  fit.parameters = std::move(finite.parameters);
+  fit.metrics = finite.metrics;
+  fit.message += fmt::format(" So that the model can predict, its coefficients are those of a penalty of {}.",
+                             rounded(options.l2));
+}
+
+bool is_wide(const Observations& data) {
+  const auto unweighted = static_cast<std::size_t>(std::ranges::count(data.weights, 0.0));
+  return rows_of(data.design) <= columns_of(data.design) + unweighted;
+}
+
+}  // namespace
+
+GlmFit fit_estimator(Observations data, const GlmOptions& options, bool positive) {
+  if (options.descent.ranks->count() > 1) throw Error("An estimator is fitted in one process only.");
+  if (options.validation) throw Error("An estimator takes no validation rows.");
+  const ThreadLimit threads(options.descent.threads);
+  const Vector weights = weights_for_every_class(data, options.form);
+  if (!weights.empty()) data.weights = weights;
+  if (positive) return fit_positive(data, options);
+  if (options.form.family == Family::linear && options.l1 == 0 && options.l2 == 0 && is_wide(data)) {
+    glm::Problem problem(data, options);
+    return glm::fit_wide(problem);
+  }
+  GlmFit fit = fit_glm(data, options);
+  if (fit.separation) {
+    make_finite(fit, data, options);
+  } else if (options.l1 == 0 && options.l2 == 0) {
+    if (!fit.redundant.empty()) shorten(fit, data, options);
+    if (options.form.outputs() > 1) centre_classes(fit.parameters, options.form.outputs());
+  }
+  return fit;
+}
+
+}  // namespace thalweg
