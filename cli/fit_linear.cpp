@@ -82,7 +82,8 @@ Json json_of(const TableProblem& problem, const TableFit& fit) {
 std::string baselines(const Coding& coding) {
   std::vector<std::string> firsts;
   for (const Feature& feature : coding.features) {
-    if (feature.levels.size() > 1) firsts.push_back(escaped(feature.name + "=" + feature.levels[0]));
+    if (feature.levels.size() > 1 && feature.has_baseline)
+      firsts.push_back(escaped(feature.name + "=" + feature.levels[0]));
   }
   return firsts.empty() ? "" : fmt::format("Levels are measured against {}.\n", listed(firsts, 12));
 }
@@ -133,7 +134,6 @@ TableFit watched_fit(TableProblem& problem, bool check) {
 }  // namespace
 
 int fit_linear(const Arguments& arguments) {
-  arguments.refuse({"--bound"}, "without --formula");
   arguments.refuse({"--hidden", "--activation", "--resume"}, "without --model network");
   const TableFitOptions options = table_fit_options_from(arguments);
   RunFiles files(arguments);

@@ -34,6 +34,10 @@ std::optional<char> character_from(const Arguments& arguments, std::string_view 
   throw Error(fmt::format("{} takes {}, but got {}.", option, choices, cited(*word)));
 }
 
+std::string sentence_on(const LeftOutColumn& column) {
+  return fmt::format("Left out column {}: {}.", cited(column.name), column.reason);
+}
+
 std::optional<TableFormat> format_from(const Arguments& arguments) {
   const std::optional<std::string> name = arguments.text("--format");
   if (!name) return {};
@@ -54,6 +58,7 @@ OptionGroup table_options() {
            {"--decimal", "point|comma", "The decimal mark"},
            {"--day-first", "", "01/02/2024 is in February"},
            {"--month-first", "", "01/02/2024 is in January"},
+           {"--year-first", "", "24-02-01 is in 2024"},
            {"--missing", "TEXT", "One more text that marks a gap, such as NULL or -999", Kind::repeated},
            {"--encoding", "NAME", "Of text that is not UTF-8, such as windows-1252"}}};
 }
@@ -68,6 +73,10 @@ TableOptions table_options_from(const Arguments& arguments) {
                        .missing = arguments.all("--missing")};
   if (const std::optional<bool> day_first = either_flag(arguments, "--day-first", "--month-first")) {
     options.date_order = *day_first ? DateOrder::day_first : DateOrder::month_first;
+  }
+  if (arguments.has("--year-first")) {
+    arguments.refuse({"--day-first", "--month-first"}, "with --year-first");
+    options.date_order = DateOrder::year_first;
   }
   return options;
 }
@@ -94,9 +103,11 @@ DesignOptions design_options_from(const Arguments& arguments) {
     throw Error("--weights needs the name of a column.");
   if (const std::optional<std::string> validation = arguments.text("--validation")) {
     const std::optional<double> share = parse_number(*validation);
-    if (share ? *share < 0 || *share >= 1 : validation->empty()) {
-      throw Error(fmt::format("--validation takes a table, or a share between 0 and 1, but got {}.",
-                              cited(*validation)));
+    if (share ? *share < 0 || *share >= 1
+              : validation->find_first_not_of("0123456789.,%") == std::string::npos) {
+      throw Error(
+          fmt::format("--validation takes a table, or a share between 0 and 1 such as 0.2, but got {}.",
+                      cited(*validation)));
     }
     options.validation_share = share.value_or(0);
     if (!share) options.validation_table = *validation;
@@ -134,7 +145,7 @@ void add_table_use(Json& report, const TableUse& use) {
   std::vector<std::string> notes = use.notes;
   for (const LeftOutColumn& column : use.columns_left_out) {
     left_out.append(column.name);
-    notes.push_back(fmt::format("Left out column {}: {}.", cited(column.name), column.reason));
+    notes.push_back(sentence_on(column));
   }
   report.set("rows_used", use.rows_used)
       .set("rows_dropped", use.rows_dropped)
@@ -148,9 +159,7 @@ std::string text_of(const TableUse& use) {
   if (use.rows_held_out > 0)
     text += fmt::format(", and {} for validation", counted(use.rows_held_out, "more", "more"));
   text += ".\n";
-  for (const LeftOutColumn& column : use.columns_left_out) {
-    text += fmt::format("Left out column {}: {}.\n", cited(column.name), column.reason);
-  }
+  for (const LeftOutColumn& column : use.columns_left_out) text += sentence_on(column) + '\n';
   for (const std::string& note : use.notes) text += note + '\n';
   return text;
 }

@@ -15,7 +15,7 @@ ColumnChoice columns_for(const DesignOptions& options);
 const Column& target_column(const Table& table, const DesignOptions& options);
 
 /// The features, as yet without their levels. The columns that are of no use go into `use`.
-Coding choose_features(const Table& table, const DesignOptions& options, TableUse& use);
+Coding choose_features(const Table& table, const DesignOptions& options, const Ranks& ranks, TableUse& use);
 
 /// Gives the features the levels that these rows hold.
 void choose_levels(const Table& table, std::span<const std::size_t> rows, const DesignOptions& options,

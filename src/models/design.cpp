@@ -20,7 +20,8 @@ namespace {
 
 using Rows = std::vector<std::size_t>;
 
-RowFilter usable_rows(const Table& table, const Coding& coding, const DesignOptions& options, const Ranks& ranks) {
+RowFilter usable_rows(const Table& table, const Coding& coding, const DesignOptions& options,
+                      const Ranks& ranks) {
   const Column& target = table.column(coding.target);
   std::vector<const Column*> columns = feature_columns(table, coding);
   columns.push_back(&target);
@@ -37,16 +38,17 @@ Vector values_at(ConstSpan values, const Rows& rows) {
   return chosen;
 }
 
-DesignRows encode(Table& table, const Coding& coding, const Rows& rows, const DesignOptions& options, bool sparse,
-                  TableFate fate) {
+DesignRows encode(Table& table, const Coding& coding, const Rows& rows, const DesignOptions& options,
+                  bool sparse, TableFate fate) {
   Vector target = coding.classes.empty()
                       ? values_at(table.numbers(coding.target), rows)
                       : encode_levels(table, table.column(coding.target), coding.classes, rows, "class");
   Vector weights = options.weights.empty() ? Vector{} : values_at(table.numbers(options.weights), rows);
   const auto negative = std::ranges::find_if(weights, [](double weight) { return weight < 0; });
   if (negative != weights.end()) {
-    throw Error(fmt::format("The weight {} in column {} is negative.", rounded(*negative, 6), cited(options.weights)),
-                table.place(rows[negative - weights.begin()], table.column(options.weights)));
+    throw Error(
+        fmt::format("The weight {} in column {} is negative.", rounded(*negative, 6), cited(options.weights)),
+        table.place(rows[negative - weights.begin()], table.column(options.weights)));
   }
   DesignRows encoded = encode_features(table, coding, rows, sparse, fate);
   encoded.target = std::move(target);
@@ -54,7 +56,8 @@ DesignRows encode(Table& table, const Coding& coding, const Rows& rows, const De
   return encoded;
 }
 
-Table read_to_follow(const std::string& path, const Coding& coding, const DesignOptions& options, const Ranks& ranks) {
+Table read_to_follow(const std::string& path, const Coding& coding, const DesignOptions& options,
+                     const Ranks& ranks) {
   ColumnChoice choice = columns_for(coding);
   if (coding.sparse_indices.empty()) {
     choice.needed.push_back(coding.target);
@@ -64,13 +67,16 @@ Table read_to_follow(const std::string& path, const Coding& coding, const Design
     choice.needed.push_back(options.weights);
     choice.as_numbers.push_back(options.weights);
   }
-  Table table = read_table(path, options.table, choice, ranks);
-  feature_columns(table, coding);
+  Table table = read_table(path, options_for(coding, options.table), choice, ranks);
+  for (const Column* column : feature_columns(table, coding)) {
+    if (!column->note.empty()) table.notes.push_back(column->note);
+  }
   if (table.sparse && !coding.classes.empty()) {
     Rows rows(table.rows);
     std::iota(rows.begin(), rows.end(), 0);
     const Vector labels = distinct_values(table.columns[0], rows, most_classes, ranks);
-    if (labels.size() > most_classes) throw Error("The labels are quantities here, but were classes in training.", {.file = table.file});
+    if (labels.size() > most_classes)
+      throw Error("The labels are quantities here, but were classes in training.", {.file = table.file});
     turn_into_levels(table.columns[0], labels);
   }
   return table;
@@ -99,28 +105,34 @@ void refuse_untrained_class(const TableDesign& design, const Ranks& ranks) {
   ranks.sum(counts);
   const auto none = std::ranges::find(counts, 0.0);
   if (none == counts.end()) return;
-  throw Error(fmt::format("Every row of the class {} was held out, so training never saw it. Hold out fewer rows, "
-                          "or give another --seed.", cited(design.coding.classes[none - counts.begin()])),
-              {.file = design.file});
+  throw Error(
+      fmt::format("Every row of the class {} was held out, so training never saw it. Hold out fewer rows, "
+                  "or give another --seed.",
+                  cited(design.coding.classes[none - counts.begin()])),
+      {.file = design.file});
 }
 
-void add_validation_table(const DesignOptions& options, bool sparse, const Ranks& ranks, TableDesign& design) {
+void add_validation_table(const DesignOptions& options, bool sparse, const Ranks& ranks,
+                          TableDesign& design) {
   Table table = read_to_follow(options.validation_table, design.coding, options, ranks);
   const RowFilter filter = usable_rows(table, design.coding, options, ranks);
   design.validation = encode(table, design.coding, filter.kept, options, sparse, TableFate::used_up);
   design.use.rows_held_out = table.total_rows - filter.dropped;
   if (!filter.note.empty()) table.notes.push_back(filter.note);
-  for (const std::string& note : table.notes) design.use.notes.push_back(fmt::format("In {}: {}", table.file, note));
+  for (const std::string& note : table.notes)
+    design.use.notes.push_back(fmt::format("In {}: {}", table.file, note));
 }
 
 void validate(const std::string& path, const DesignOptions& options) {
   if (!(options.validation_share >= 0 && options.validation_share < 1)) {
-    throw Error(fmt::format("The share of rows to hold out must be between 0 and 1, but is {}.", options.validation_share));
+    throw Error(fmt::format("The share of rows to hold out must be between 0 and 1, but is {}.",
+                            options.validation_share));
   }
   if (options.validation_share > 0 && !options.validation_table.empty()) {
     throw Error("Give a share of rows to hold out, or a table to validate on, but not both.");
   }
-  if (path == "-" && options.validation_table == "-") throw Error("Only one table can come from standard input.");
+  if (path == "-" && options.validation_table == "-")
+    throw Error("Only one table can come from standard input.");
 }
 
 }  // namespace
@@ -136,7 +148,8 @@ std::vector<std::string> Coding::names() const {
   for (const std::int32_t index : sparse_indices) all.push_back(std::to_string(index));
   for (const Feature& feature : features) {
     if (feature.kind != ColumnKind::text) all.push_back(feature.name);
-    for (std::size_t i = 1; i < feature.levels.size(); ++i) all.push_back(feature.name + "=" + feature.levels[i]);
+    for (std::size_t i = feature.first_coded_level(); i < feature.levels.size(); ++i)
+      all.push_back(feature.name + "=" + feature.levels[i]);
   }
   return all;
 }
@@ -147,7 +160,7 @@ TableDesign read_design(const std::string& path, const DesignOptions& options, c
                                : read_table(path, options.table, columns_for(options), ranks);
   TableDesign design{.file = table.file, .use = {.notes = table.notes}};
   TableUse& use = design.use;
-  design.coding = options.coding ? *options.coding : choose_features(table, options, use);
+  design.coding = options.coding ? *options.coding : choose_features(table, options, ranks, use);
   RowFilter filter = usable_rows(table, design.coding, options, ranks);
   use.rows_dropped = filter.dropped;
   use.rows_used = table.total_rows - filter.dropped;

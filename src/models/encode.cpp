@@ -28,9 +28,10 @@ Vector checked_codes(const Table& table, const Column& column, std::span<const s
     const std::string& text = column.levels[level];
     std::string help = suggestion(text, known);
     if (help.empty()) help = fmt::format(" It saw {}.", listed(known));
-    throw Error(fmt::format("Column {0} has the {1} {2}, which training never saw.{3} To treat such rows as "
-                            "gaps, give --missing {2}.",
-                            cited(column.name), noun, cited(text), escaped(help)),
+    // To drop the rows of a whole class is no remedy.
+    if (noun != "class") help += fmt::format(" To treat such rows as gaps, give --missing {}.", cited(text));
+    throw Error(fmt::format("Column {} has the {} {}, which training never saw.{}", cited(column.name), noun,
+                            cited(text), escaped(help)),
                 table.place(row, column));
   }
   return codes;
@@ -40,11 +41,17 @@ Vector checked_codes(const Table& table, const Column& column, std::span<const s
 struct Route {
   const Column* column = nullptr;
   std::size_t first = 0;
+  std::size_t first_coded_level = 0;
   Vector codes;
 
   bool is_text() const { return column->kind == ColumnKind::text; }
   std::size_t level(std::size_t row) const {
     return static_cast<std::size_t>(codes[static_cast<std::size_t>(column->values[row])]);
+  }
+  /// A row at the baseline has none.
+  bool has_entry(std::size_t row) const { return !is_text() || level(row) >= first_coded_level; }
+  std::size_t place(std::size_t row) const {
+    return is_text() ? first + level(row) - first_coded_level : first;
   }
 };
 
@@ -53,7 +60,7 @@ std::vector<Route> routes_of(const Table& table, const Coding& coding, Rows rows
   std::size_t first = 0;
   for (const Column* column : feature_columns(table, coding)) {
     const Feature& feature = coding.features[routes.size()];
-    Route& route = routes.emplace_back(Route{column, first});
+    Route& route = routes.emplace_back(Route{column, first, feature.first_coded_level()});
     if (route.is_text()) route.codes = checked_codes(table, *column, feature.levels, rows, "level");
     first += feature.width();
   }
@@ -113,8 +120,7 @@ void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, Table
     for (const Route& route : std::span(routes).subspan(range.begin, range.size())) {
       if (route.is_text()) {
         for (std::size_t i = 0; i < rows.size(); ++i) {
-          if (const std::size_t level = route.level(rows[i]); level > 0)
-            out.block.column(route.first + level - 1)[i] = 1;
+          if (route.has_entry(rows[i])) out.block.column(route.place(rows[i]))[i] = 1;
         }
       } else {
         std::ranges::transform(rows, out.block.column(route.first).begin(),
@@ -130,8 +136,7 @@ SparseMatrix sparse_of(const std::vector<Route>& routes, Rows rows, std::size_t 
   SparseMatrix matrix{.rows = rows.size(), .columns = width};
   matrix.starts.resize(rows.size() + 1);
   for (const Route& route : routes) {
-    for (std::size_t i = 0; i < rows.size(); ++i)
-      matrix.starts[i + 1] += !route.is_text() || route.level(rows[i]) > 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) matrix.starts[i + 1] += route.has_entry(rows[i]) ? 1 : 0;
   }
   std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
   matrix.indices.resize(matrix.starts.back());
@@ -140,9 +145,8 @@ SparseMatrix sparse_of(const std::vector<Route>& routes, Rows rows, std::size_t 
     std::size_t entry = matrix.starts[range.begin];
     for (const std::size_t row : rows.subspan(range.begin, range.size())) {
       for (const Route& route : routes) {
-        const std::size_t level = route.is_text() ? route.level(row) : 1;
-        if (level == 0) continue;
-        matrix.indices[entry] = static_cast<std::int32_t>(route.first + level - 1);
+        if (!route.has_entry(row)) continue;
+        matrix.indices[entry] = static_cast<std::int32_t>(route.place(row));
         matrix.values[entry++] = route.is_text() ? 1 : route.column->values[row];
       }
     }
@@ -191,6 +195,11 @@ ColumnChoice columns_for(const Coding& coding) {
     (feature.kind == ColumnKind::text ? choice.as_text : choice.as_numbers).push_back(feature.name);
   }
   return choice;
+}
+
+TableOptions options_for(const Coding& coding, TableOptions options) {
+  options.in_training = coding.spelling;
+  return options;
 }
 
 std::vector<const Column*> feature_columns(const Table& table, const Coding& coding) {

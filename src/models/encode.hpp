@@ -13,6 +13,9 @@ namespace thalweg {
 /// What to read of a table that is to follow a coding.
 ColumnChoice columns_for(const Coding& coding);
 
+/// The options, with the spelling of the coding's own table to fall back on.
+TableOptions options_for(const Coding& coding, TableOptions options);
+
 /// The table's column for each feature. Throws an Error if one is missing or unfit.
 std::vector<const Column*> feature_columns(const Table& table, const Coding& coding);
 

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include <thalweg/io/number.hpp>
-#include <thalweg/io/unicode.hpp>
 
 #include "io/packet.hpp"
 #include "io/table/cell.hpp"
@@ -16,7 +15,8 @@ namespace {
 std::optional<double> value_of(const std::string& level) {
   if (const std::optional<double> plain = parse_number(level)) return plain;
   const tables::Cell cell = tables::classify(level, {});
-  const bool decimal_comma = cell.kind == tables::CellKind::number && cell.unit == 0 && std::isnan(cell.values[0]);
+  const bool decimal_comma =
+      cell.kind == tables::CellKind::number && cell.unit == 0 && std::isnan(cell.values[0]);
   return decimal_comma ? std::optional(cell.values[1]) : std::nullopt;
 }
 
@@ -26,14 +26,16 @@ std::string plain_spelling(const std::string& level) {
   return value && level.find_first_not_of("0123456789") != std::string::npos ? number_text(*value) : level;
 }
 
-std::string truth_in_lower_case(const std::string& level) {
-  const std::string lower = level.size() == 4 || level.size() == 5 ? folded(level) : "";
-  return lower == "true" || lower == "false" ? lower : level;
+// A spreadsheet turns the code 00123 into 123.
+std::string without_leading_zeros(const std::string& level) {
+  if (level.empty() || level.find_first_not_of("0123456789") != std::string::npos) return level;
+  return level.substr(std::min(level.find_first_not_of('0'), level.size() - 1));
 }
 
 }  // namespace
 
-std::vector<std::string> sorted_levels(const Column& column, std::span<const std::size_t> rows, const Ranks& ranks) {
+std::vector<std::string> sorted_levels(const Column& column, std::span<const std::size_t> rows,
+                                       const Ranks& ranks) {
   Vector counts(column.levels.size());
   for (const std::size_t row : rows) ++counts[static_cast<std::size_t>(column.values[row])];
   ranks.sum(counts);
@@ -54,17 +56,25 @@ std::vector<std::string> sorted_levels(const Column& column, std::span<const std
 
 Vector level_codes(const Column& column, std::span<const std::string> known) {
   std::unordered_map<std::string, double> places;
-  for (std::size_t i = 0; i < known.size(); ++i) places.emplace(truth_in_lower_case(known[i]), i);
+  for (std::size_t i = 0; i < known.size(); ++i) places.emplace(tables::level_key(known[i]), i);
+  std::unordered_map<std::string, double> places_by_value;
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    const auto [entry, is_new] = places_by_value.emplace(without_leading_zeros(known[i]), i);
+    if (!is_new) entry->second = not_a_number;
+  }
   Vector codes;
   for (const std::string& level : column.levels) {
-    auto found = places.find(truth_in_lower_case(level));
+    auto found = places.find(tables::level_key(level));
     if (found == places.end()) found = places.find(plain_spelling(level));
-    codes.push_back(found == places.end() ? not_a_number : found->second);
+    const auto by_value = places_by_value.find(without_leading_zeros(plain_spelling(level)));
+    const double fallback = by_value == places_by_value.end() ? not_a_number : by_value->second;
+    codes.push_back(found == places.end() ? fallback : found->second);
   }
   return codes;
 }
 
-Vector distinct_values(const Column& column, std::span<const std::size_t> rows, std::size_t most, const Ranks& ranks) {
+Vector distinct_values(const Column& column, std::span<const std::size_t> rows, std::size_t most,
+                       const Ranks& ranks) {
   const auto insert = [](Vector& rising, double value) {
     const auto place = std::ranges::lower_bound(rising, value);
     if (place == rising.end() || *place != value) rising.insert(place, value);

@@ -19,6 +19,8 @@ constexpr int format_version = 1;
 constexpr std::size_t most_bytes = std::size_t{1} << 30;
 constexpr std::array<std::string_view, 3> column_kinds = {"number", "date", "text"};
 
+constexpr std::array<std::string_view, 3> date_orders = {"day_first", "month_first", "year_first"};
+
 struct Kind {
   std::string_view name;
   std::unique_ptr<Model> (*load)(Coding, const json&);
@@ -30,6 +32,29 @@ constexpr std::array kinds = {
     Kind{"network", load_network_model},
 };
 
+json json_of(const Spelling& spelling) {
+  json all;
+  all["missing"] = spelling.missing;
+  if (spelling.decimal_mark) all["decimal_mark"] = std::string(1, *spelling.decimal_mark);
+  if (spelling.date_order) all["date_order"] = date_orders[static_cast<std::size_t>(*spelling.date_order)];
+  return all;
+}
+
+Spelling spelling_of(const json& all) {
+  Spelling spelling{.missing = all.at("missing").get<std::vector<std::string>>()};
+  if (all.contains("decimal_mark")) {
+    const auto mark = all["decimal_mark"].get<std::string>();
+    if (mark != "." && mark != ",") throw Error("Its decimal mark is neither a point nor a comma.");
+    spelling.decimal_mark = mark[0];
+  }
+  if (all.contains("date_order")) {
+    const auto* order = std::ranges::find(date_orders, all["date_order"].get<std::string>());
+    if (order == date_orders.end()) throw Error("Its order of dates is unknown.");
+    spelling.date_order = static_cast<DateOrder>(order - date_orders.begin());
+  }
+  return spelling;
+}
+
 json json_of(const Coding& coding) {
   json features = json::array();
   for (const Feature& feature : coding.features) {
@@ -37,12 +62,14 @@ json json_of(const Coding& coding) {
     entry["name"] = feature.name;
     entry["kind"] = column_kinds[static_cast<std::size_t>(feature.kind)];
     if (feature.kind == ColumnKind::text) entry["levels"] = feature.levels;
+    if (!feature.has_baseline) entry["baseline"] = false;
   }
   json all;
   all["features"] = std::move(features);
   all["sparse_indices"] = coding.sparse_indices;
   all["target"] = coding.target;
   all["classes"] = coding.classes;
+  all["spelling"] = json_of(coding.spelling);
   return all;
 }
 
@@ -54,6 +81,7 @@ Feature feature_of(const json& entry) {
   feature.kind = static_cast<ColumnKind>(kind - column_kinds.begin());
   if (feature.kind != ColumnKind::text) return feature;
   entry.at("levels").get_to(feature.levels);
+  feature.has_baseline = entry.value("baseline", true);
   if (feature.levels.empty()) throw Error(fmt::format("The feature {} has no levels.", cited(feature.name)));
   return feature;
 }
@@ -64,6 +92,7 @@ Coding coding_of(const json& all) {
   all.at("sparse_indices").get_to(coding.sparse_indices);
   all.at("target").get_to(coding.target);
   all.at("classes").get_to(coding.classes);
+  if (all.contains("spelling")) coding.spelling = spelling_of(all["spelling"]);
   const bool rising =
       std::ranges::adjacent_find(coding.sparse_indices, std::greater_equal()) == coding.sparse_indices.end();
   if (!rising || coding.classes.size() == 1 || (!coding.features.empty() && !coding.sparse_indices.empty())) {
@@ -100,7 +129,7 @@ std::string model_file_text(std::string_view kind, const Coding& coding, json co
   file["kind"] = kind;
   file["coding"] = json_of(coding);
   file["model"] = std::move(contents);
-  return file.dump(1) + '\n';
+  return file.dump(1, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 std::unique_ptr<Model> load_model(const std::string& path) {

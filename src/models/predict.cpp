@@ -3,12 +3,17 @@
 
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/io/csv_writer.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/models/saved_model.hpp>
 
 #include "models/encode.hpp"
 
 namespace thalweg {
 namespace {
+
+void add_note(const std::string& note, PredictionCounts& counts) {
+  if (!note.empty() && std::ranges::count(counts.notes, note) == 0) counts.notes.push_back(note);
+}
 
 Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts) {
   const Coding& coding = model.coding();
@@ -17,13 +22,15 @@ Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts)
   const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
   Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), 1));
   if (!rows.empty()) model.predict(inputs, answers);
+  if (!all_finite(answers.values())) add_note("The model has no finite value for some rows.", counts);
   counts.rows += table.rows;
   counts.rows_with_gaps += table.rows - rows.size();
   if (rows.size() == table.rows) return answers;
 
   Matrix spaced(table.rows, answers.columns());
   std::ranges::fill(spaced.values(), not_a_number);
-  for (std::size_t i = 0; i < rows.size(); ++i) std::ranges::copy(answers.row(i), spaced.row(rows[i]).begin());
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::ranges::copy(answers.row(i), spaced.row(rows[i]).begin());
   return spaced;
 }
 
@@ -60,10 +67,11 @@ std::vector<std::string> prediction_columns(const std::vector<std::string>& clas
 
 PredictionCounts predict_in_batches(const Model& model, const std::string& path, const TableOptions& options,
                                     FunctionRef<void(const Matrix&)> take) {
-  TableStream stream(path, options, columns_for(model.coding()));
+  TableStream stream(path, options_for(model.coding(), options), columns_for(model.coding()));
   PredictionCounts counts;
   while (std::optional<Table> table = stream.next()) {
-    counts.notes.insert(counts.notes.end(), table->notes.begin(), table->notes.end());
+    for (const std::string& note : table->notes) add_note(note, counts);
+    for (const Column& column : table->columns) add_note(column.note, counts);
     take(predict_batch(model, *table, counts));
   }
   return counts;

@@ -45,7 +45,8 @@ std::string describe(const Coding& coding, Family family, bool chosen_by_user) {
   if (classes.size() == 2) text += fmt::format(" being {} and not {}", cited(classes[1]), cited(classes[0]));
   if (classes.size() > 2) text += fmt::format(", with {} classes", classes.size());
   if (!chosen_by_user)
-    text += classes.empty() ? " (chosen as the target is a quantity)" : " (chosen as the target is classes)";
+    text += classes.empty() ? " (chosen because the target is a quantity)"
+                            : " (chosen because the target holds classes)";
   return text + ".";
 }
 
@@ -86,6 +87,7 @@ TableProblem read_problem(const std::string& path, const TableFitOptions& option
   validate(descent);
   const ThreadLimit threads(descent.threads);
   DesignOptions design_options = options.design;
+  design_options.intercept = options.glm.form.intercept;
   if (options.family) {
     design_options.target_kind =
         options.family == Family::logistic ? TargetKind::classes : TargetKind::quantity;

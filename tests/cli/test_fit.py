@@ -75,6 +75,13 @@ def test_many_levels_give_the_means_of_their_groups(fit):
     assert [parameters[f"g=g{i:03}"] for i in range(1, 600)] == approx(range(1, 600))
 
 
+def test_row_numbers_from_r_and_pandas_are_left_out(fit):
+    report = fit(",x,y\n0,0,2\n1,1,2\n5,2,4\n6,3,8\n", "--target", "y")
+    assert report["columns_left_out"] == ["1"]
+    assert report["parameters"] == approx({"x": 2, "intercept": 1})
+    assert fit(LINE.removeprefix("x,y\n"), "--target", "2")["parameters"] == approx({"1": 2, "intercept": 1})
+
+
 def test_a_column_may_be_called_intercept(fit):
     parameters = fit(LINE.replace("x", "intercept"), "--target", "y")["parameters"]
     assert parameters == approx({"intercept (column)": 2, "intercept": 1})
@@ -135,6 +142,7 @@ def test_fixed_steps_go_from_the_given_start(thalweg, fit, tmp_path):
         (LINE, "--target y --drop x", "no column to fit"),
         (LINE, "--target y --start z=1", "not a parameter"),
         (LINE, "--target y --validation 0.01", "none to validate"),
+        (LINE, "--target y --validation 20%", "such as 0.2"),
         (TOWNS, "--target sold --check", "closed form"),
         (TOWNS, "--target sold --model poisson", "holds text"),
         ("x,y\n", "--target y", "no rows"),

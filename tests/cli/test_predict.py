@@ -83,6 +83,29 @@ def test_a_last_row_called_total_is_predicted_too(predict):
     ]
 
 
+def test_without_an_intercept_every_level_has_its_mean(thalweg, predict):
+    table = "g,y\na,1\na,3\nb,6\nb,8\n"
+    report = thalweg.json("fit", "-", "--target", "y", "--no-intercept", "--save", "model.json", stdin=table)
+    assert report["parameters"] == approx({"g=a": 2, "g=b": 7})
+    assert column(predict("model.json", "g\nb\na\n")) == approx([7, 2])
+
+
+def test_a_model_remembers_how_its_table_was_spelled(thalweg, predict):
+    table = (
+        "x;day;y\n1.000;13/01/1970;13,5\n2.000;02/01/1970;3,5\n4.000;03/01/1970;6,5\n5.000;01/01/1970;5,5\n"
+    )
+    thalweg.json("fit", "-", "--target", "y", "--missing=-999", "--save", "model.json", stdin=table)
+    assert column(predict("model.json", "x;day\n8.500;01/02/1970\n-999;01/02/1970\n")) == [approx(40), None]
+    assert column(predict("model.json", "x,day\n8.500,1970-01-01\n")) == approx([0.5085])
+    assert column(predict("model.json", "x;day\n500.0;01/13/1970\n")) == approx([13])
+
+
+def test_a_code_matches_without_its_leading_zeros(thalweg, predict):
+    table = "zip,y\n00123,1\n00123,3\n00456,6\n00456,8\n"
+    thalweg.json("fit", "-", "--target", "y", "--categorical", "zip", "--save", "model.json", stdin=table)
+    assert column(predict("model.json", "zip\n456\n123\n")) == approx([7, 2])
+
+
 def test_labels_cannot_run_as_formulas(thalweg, predict):
     table = "x,y\n0,=A1\n0,=A1\n0,@B\n1,@B\n1,@B\n1,=A1\n"
     thalweg.json("fit", "-", "--target", "y", "--save", "model.json", stdin=table)

@@ -149,7 +149,8 @@ TEST(Table, TurnsDatesIntoDaysSince1970) {
   for (const std::string date :
        {"2024-03-15", "2024/3/15", "15/03/2024", "3/15/2024", "15.03.2024", "3/15/24", "15 Mar 2024",
         "15-MAR-24", "March 15th, 2024", "Fri, 15 Mar 2024 00:00:00 GMT", "2024-03-15T02:00:00+02:00",
-        "2024-03-15 12:00 AM"}) {
+        "2024-03-15 12:00 AM", "Fri Mar 15 00:00:00 2024", "Fri Mar 15 01:00:00 2024 +0100",
+        "2024年3月15日"}) {
     EXPECT_THAT(numbers_of("x;y\n1;" + date + "\n", "y"), ElementsAre(DoubleNear(19797, 1e-9))) << date;
   }
   EXPECT_THAT(numbers_of("y\n1969-12-31 6:00:00 PM\n1970-02\n", "y"), ElementsAre(-0.25, 31));
@@ -159,11 +160,47 @@ TEST(Table, TurnsDatesIntoDaysSince1970) {
   EXPECT_THAT(refusal_of("y\n2023-02-28\n2023-02-29\n2023-03-01\n", "y"), HasSubstr("is not a date"));
 }
 
+TEST(Table, NeverGuessesAtYearsOfTwoDigits) {
+  EXPECT_THAT(refusal_of("y\n24-03-15\n24-03-16\n", "y"), HasSubstr("--year-first"));
+  EXPECT_THAT(refusal_of("y\n24/03/15\n24/03/16\n", "y"), HasSubstr("--year-first"));
+  EXPECT_THAT(numbers_of("y\n24-03-15\n", "y", {.date_order = DateOrder::year_first}), ElementsAre(19797));
+  EXPECT_THAT(numbers_of("y\n15-03-24\n", "y", {.date_order = DateOrder::day_first}), ElementsAre(19797));
+  EXPECT_THAT(numbers_of("y\n15/03/24\n16/03/24\n", "y"), ElementsAre(19797, 19798));
+  EXPECT_THAT(numbers_of("y\nJan-70\nFeb-70\n", "y"), ElementsAre(0, 31));
+  EXPECT_THAT(refusal_of("y\n15/03/55\n15/03/84\n", "y"), HasSubstr("four digits"));
+}
+
+TEST(Table, KnowsARowOfTotalsByItsNumbers) {
+  const std::string rows = "name,x,y\na,2,10\nb,3,40\nc,4,20\nd,5,31\n";
+  for (const char* last :
+       {",14,101", "Total,14,101", "Total,14,25", "Total,90,700", ",3.5,25.25", "Average,3.5,25.3"})
+    EXPECT_EQ(table_of(rows + last).rows, 4) << last;
+  for (const char* last : {"Total,4.5,11", "Average,2,40", ",14,7", "e,3.5,25.25"})
+    EXPECT_EQ(table_of(rows + last).rows, 5) << last;
+  std::string doubling = "x,y\n";
+  for (int i = 0; i < 20; ++i) doubling += std::to_string(1 << i) + "," + std::to_string(3 << i) + "\n";
+  EXPECT_EQ(table_of(doubling).rows, 20);
+}
+
+TEST(Table, TakesNoRowOfDataForUnits) {
+  for (const std::string first : {"<0.5,<0.1", "-,-", "NULL,NULL", "#DIV/0!,#DIV/0!"})
+    EXPECT_THAT(refusal_of("x,y\n" + first + "\n1,2\n3,4\n5,6\n", "y"), HasSubstr("line 2, column 2"))
+        << first;
+  EXPECT_THAT(numbers_of("x,y\nkg,-\n1,2\n3,4\n", "y"), ElementsAre(2, 4));
+}
+
+TEST(Table, MatchesANumberThatMarksGapsByValue) {
+  const TableOptions options{.missing = {"-999"}};
+  EXPECT_EQ(table_of("x,y\n1,-999.0\n2,-999.000\n3,0.5\n", options).column("y").gaps, 2);
+  EXPECT_EQ(table_of("x;y\n1;-999,0\n2;-999.000\n3;0,5\n", options).column("y").gaps, 1);
+}
+
 TEST(Table, JudgesAColumnByAllItsRows) {
   std::string text = "code,late\n" + many("17,\n");
   for (int i = 0; i < 21; ++i) text += "T" + std::to_string(i) + ",Na\n";
   const Table table = table_of(text);
   EXPECT_EQ(table.column("code").levels.size(), 22);
+  EXPECT_THAT(table.column("code").note, HasSubstr("'T0' on line 40002"));
   EXPECT_EQ(table.column("late").gaps, 40'000);
   EXPECT_THAT(table.column("late").levels, ElementsAre("Na"));
 }

@@ -16,7 +16,14 @@
 namespace thalweg {
 
 enum class TableFormat { csv, libsvm };
-enum class DateOrder { day_first, month_first };
+enum class DateOrder { day_first, month_first, year_first };
+
+/// How a table spells its cells, as far as it or its options say.
+struct Spelling {
+  std::optional<char> decimal_mark;
+  std::optional<DateOrder> date_order;
+  std::vector<std::string> missing;
+};
 
 /// How a table is written. Whatever is left unset is found from the file.
 struct TableOptions {
@@ -25,9 +32,11 @@ struct TableOptions {
   std::optional<bool> header;
   std::optional<char> decimal_mark;  ///< A point or a comma.
   std::optional<DateOrder> date_order;
-  std::string encoding;              ///< A name that iconv knows; UTF-8 if empty.
-  std::size_t skip_lines = 0;        ///< Lines above the table.
-  std::vector<std::string> missing;  ///< Texts that mark a gap, beside the usual ones.
+  std::string encoding;        ///< A name that iconv knows; UTF-8 if empty.
+  std::size_t skip_lines = 0;  ///< Lines above the table.
+  std::vector<std::string>
+      missing;           ///< Texts that mark a gap, beside the usual ones. Numbers match by value.
+  Spelling in_training;  ///< That of a model's own table. It settles what this one leaves open.
 };
 
 /// Which columns to read, and as what. A name that the table lacks is an error.
@@ -50,6 +59,8 @@ struct Column {
   std::size_t gaps = 0;             ///< Over all ranks.
   /// Why `values` cannot be trusted, such as text among numbers. It is thrown when the column is used.
   std::optional<Error> fault;
+  std::string note;      ///< A sentence for whoever uses the column, if its kind may come as a surprise.
+  bool unnamed = false;  ///< The file has a header, which leaves this column blank.
 };
 
 /// A list of names, to look names up in.
@@ -81,7 +92,8 @@ struct Table {
   NameIndex name_index;            ///< Of `names`.
   std::vector<std::size_t> lines;  ///< The line on which each row starts.
   std::vector<std::string> notes;  ///< Sentences on what was skipped or assumed.
-  ColumnBlock block;               ///< Owns the columns' values.
+  Spelling spelling;
+  ColumnBlock block;  ///< Owns the columns' values.
 
   std::optional<SparseMatrix> sparse;        ///< The features of a LIBSVM file.
   std::vector<std::int32_t> sparse_indices;  ///< The file's index for each column of `sparse`, rising.

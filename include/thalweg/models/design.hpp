@@ -15,9 +15,11 @@ namespace thalweg {
 struct Feature {
   std::string name;
   ColumnKind kind = ColumnKind::number;
-  std::vector<std::string> levels;  ///< Of text, sorted. Each but the first has a column of 0 and 1.
+  std::vector<std::string> levels;  ///< Of text, sorted. Each but a baseline has a column of 0 and 1.
+  bool has_baseline = true;         ///< The first level is the one that the others are measured against.
 
-  std::size_t width() const { return kind == ColumnKind::text ? levels.size() - 1 : 1; }
+  std::size_t first_coded_level() const { return has_baseline ? 1 : 0; }
+  std::size_t width() const { return kind == ColumnKind::text ? levels.size() - first_coded_level() : 1; }
 };
 
 /// How the rows of a table become rows of numbers. A saved model keeps it.
@@ -26,6 +28,7 @@ struct Coding {
   std::vector<std::int32_t> sparse_indices;  ///< In place of `features`, for LIBSVM.
   std::string target;
   std::vector<std::string> classes;  ///< Sorted; empty where the target is a quantity.
+  Spelling spelling;                 ///< Of the table that it was made from.
 
   std::size_t width() const;
   /// For each column of the matrix: `column`, or `column=level`.
@@ -63,6 +66,7 @@ struct DesignOptions {
   std::optional<Coding> coding;
   TargetKind target_kind = TargetKind::automatic;
   bool dense_only = false;  ///< For a model that cannot take sparse rows.
+  bool intercept = true;    ///< Without one, the first text column has no baseline.
   std::uint64_t seed = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <thalweg/io/unicode.hpp>
+
 #include "io/scan_number.hpp"
 #include "io/table/splitter.hpp"
 
@@ -83,19 +85,43 @@ std::optional<Cell> read_number(std::string_view text) {
   return cell;
 }
 
-}  // namespace
-
-bool is_gap(std::string_view text, std::span<const std::string> missing) {
+bool is_gap_text(std::string_view text, const CellRules& rules) {
   static constexpr std::array<std::string_view, 11> usual = {"",    "NA",  "NaN", "?",    "#N/A", "N/A",
                                                              "n/a", "nan", "NAN", "<NA>", "NaT"};
-  return std::ranges::find(usual, text) != usual.end() || std::ranges::find(missing, text) != missing.end();
+  return std::ranges::find(usual, text) != usual.end() ||
+         std::ranges::find(rules.gap_texts, text) != rules.gap_texts.end();
 }
 
-Cell classify(std::string_view text, std::span<const std::string> missing) {
-  if (is_gap(text, missing)) return {.kind = CellKind::gap};
-  if (const std::optional<Cell> number = read_number(text)) return *number;
-  if (const std::optional<Readings> days = read_date(text)) return {.kind = CellKind::date, .values = *days};
-  return {};
+}  // namespace
+
+void CellRules::add_gap(std::string_view text) {
+  text = trimmed(text);
+  gap_texts.emplace_back(text);
+  if (const std::optional<Cell> number = read_number(text)) {
+    gap_numbers.push_back(number->values[std::isnan(number->values[0]) ? 1 : 0]);
+  }
+}
+
+bool CellRules::is_gap_number(double value) const {
+  return std::ranges::find(gap_numbers, value) != gap_numbers.end();
+}
+
+bool is_gap(std::string_view text, const CellRules& rules) {
+  return rules.gap_numbers.empty() ? is_gap_text(text, rules) : classify(text, rules).kind == CellKind::gap;
+}
+
+Cell classify(std::string_view text, const CellRules& rules) {
+  if (is_gap_text(text, rules)) return {.kind = CellKind::gap};
+  if (const std::optional<Cell> number = read_number(text)) {
+    const auto is_no_value = [&](double value) { return std::isnan(value) || rules.is_gap_number(value); };
+    return std::ranges::all_of(number->values, is_no_value) ? Cell{.kind = CellKind::gap} : *number;
+  }
+  return read_date(text, rules.year_first).value_or(Cell{});
+}
+
+std::string level_key(const std::string& level) {
+  const std::string lower = level.size() == 4 || level.size() == 5 ? folded(level) : "";
+  return lower == "true" || lower == "false" ? lower : level;
 }
 
 }  // namespace thalweg::tables

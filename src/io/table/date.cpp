@@ -62,7 +62,9 @@ struct Cursor {
   std::optional<Part> part() {
     const Part number = digits();
     if (number.digits > 0) {
-      static_cast<void>(take("st") || take("nd") || take("rd") || take("th"));
+      for (const std::string_view ending : {"st", "nd", "rd", "th"}) {
+        if (take(ending)) break;
+      }
       return number;
     }
     if (const int month = name(months)) return Part{month};
@@ -104,43 +106,78 @@ double read_time(Cursor cursor) {
 
 double days_since_1970(Part year, Part month, Part day) {
   if ((year.digits != 2 && year.digits != 4) || month.digits > 2 || !day.is_short()) return not_a_number;
-  // Two digits are 1969 to 2068, as in POSIX.
-  if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;
+  if (year.digits == 2) year.value += year.value < first_short_year_of_1900s ? 2000 : 1900;
   const auto date = std::chrono::year(year.value) / month.value / day.value;
   if (!date.ok()) return not_a_number;
   return static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-Readings both(double days) { return {days, days}; }
-
-// 2024-03, 03/2024 and Mar 2024 are the first of the month.
-Readings read_month(Part first, std::string_view mark, Part second) {
-  const auto [year, month] = first.digits == 4 ? std::pair(first, second) : std::pair(second, first);
-  const bool plain = month.is_name() || (month.digits == 2 && (mark == "-" || mark == "/"));
-  const bool recent = year.value >= 1800 && year.value < 2200;
-  return both(plain && recent ? days_since_1970(year, month, {1, 1}) : not_a_number);
+Cell date_of(double day_first, double month_first) {
+  return {.kind = CellKind::date, .values = {day_first, month_first}};
 }
 
-Readings read_day(const std::array<Part, 3>& parts, const std::array<std::string_view, 2>& marks) {
+Cell date_of(Part year, Part month, Part day) {
+  const double days = days_since_1970(year, month, day);
+  Cell date = date_of(days, days);
+  if (year.digits == 2) date.short_year = {.year = year.value};
+  return date;
+}
+
+// 2024-03, 03/2024, Mar 2024 and Excel's Mar-24 are the first of the month.
+Cell read_month(Part first, std::string_view mark, Part second) {
+  const auto [year, month] = first.digits == 4 ? std::pair(first, second) : std::pair(second, first);
+  const bool plain = month.is_name() || (month.digits == 2 && (mark == "-" || mark == "/"));
+  const bool recent =
+      year.digits == 2 ? month.is_name() && mark == "-" : year.value >= 1800 && year.value < 2200;
+  return plain && recent ? date_of(year, month, {1, 1}) : Cell{};
+}
+
+Cell read_day(const std::array<Part, 3>& parts, const std::array<std::string_view, 2>& marks,
+              bool year_first) {
   const auto [first, second, third] = parts;
-  const bool named = first.is_name() || second.is_name();
-  if (!named) {
-    const std::string_view mark = trimmed(marks[0]);
-    const bool version = mark == "." && first.digits != 4 && third.digits != 4 && first.digits + second.digits < 4;
-    if (marks[0] != marks[1] || mark.size() != 1 || mark == "," || version) return both(not_a_number);
+  if (first.is_name()) return date_of(third, first, second);
+  const std::string_view mark = trimmed(marks[0]);
+  const bool version =
+      mark == "." && first.digits != 4 && third.digits != 4 && first.digits + second.digits < 4;
+  if (!second.is_name() && (marks[0] != marks[1] || mark.size() != 1 || mark == "," || version)) return {};
+  if (first.digits == 4 || (year_first && third.is_short())) return date_of(first, second, third);
+  Cell date = date_of(third, second, first);
+  if (second.is_name()) return date;
+  date.values[1] = days_since_1970(third, first, second);
+  if (date.short_year && !std::isnan(days_since_1970(first, second, third))) {
+    date.short_year = {.year = third.value, .rival = first.value, .dashes = mark == "-"};
   }
-  if (first.digits == 4) return both(days_since_1970(first, second, third));
-  const Readings days = {days_since_1970(third, second, first), days_since_1970(third, first, second)};
-  return named ? both(days[first.is_name() ? 1 : 0]) : days;
+  return date;
+}
+
+// In lower case, with 2024年1月5日 as 2024-1-5 and "jan 5 10:00:00 2024", as C writes it, as "jan 5 2024
+// 10:00:00".
+std::string in_usual_form(std::string_view text) {
+  std::string date(text);
+  for (char& letter : date)
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  for (const auto& [sign, mark] : {std::pair("年", "-"), {"月", "-"}, {"日", ""}}) {
+    if (const std::size_t at = date.find(sign); at != std::string::npos)
+      date.replace(at, std::string_view(sign).size(), mark);
+  }
+  const std::size_t colon = date.find(':');
+  const std::size_t time = date.rfind(' ', colon);
+  if (colon == std::string::npos || time == std::string::npos) return date;
+  for (std::size_t at = date.find(' ', colon); at != std::string::npos; at = date.find(' ', at + 1)) {
+    if (Cursor{std::string_view(date).substr(at + 1)}.digits().digits != 4) continue;
+    const auto place = [&](std::size_t offset) { return date.begin() + static_cast<std::ptrdiff_t>(offset); };
+    std::rotate(place(time), place(at), place(at + 5));
+    break;
+  }
+  return date;
 }
 
 }  // namespace
 
-std::optional<Readings> read_date(std::string_view text) {
-  if (text.size() < 6 || text.size() > longest_date) return {};
-  std::array<char, longest_date> lower{};
-  std::ranges::transform(text, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  Cursor cursor{{lower.data(), text.size()}};
+std::optional<Cell> read_date(std::string_view text, bool year_first) {
+  if (text.size() < 6 || text.size() > longest_date || std::ranges::none_of(text, is_digit)) return {};
+  const std::string usual = in_usual_form(text);
+  Cursor cursor{usual};
   if (cursor.name(weekdays) != 0) cursor.marks();
 
   std::array<Part, 3> parts;
@@ -153,11 +190,11 @@ std::optional<Readings> read_date(std::string_view text) {
     parts[count] = *part;
   }
   if (count < 2) return {};
-  Readings days = count == 2 ? read_month(parts[0], marks[0], parts[1]) : read_day(parts, marks);
+  Cell date = count == 2 ? read_month(parts[0], marks[0], parts[1]) : read_day(parts, marks, year_first);
   const double time = read_time(cursor);
-  for (double& value : days) value += time;
-  if (std::isnan(days[0]) && std::isnan(days[1])) return {};
-  return days;
+  for (double& value : date.values) value += time;
+  if (std::isnan(date.values[0]) && std::isnan(date.values[1])) return {};
+  return date;
 }
 
 }  // namespace thalweg::tables

@@ -88,6 +88,8 @@ void name_columns(std::vector<std::string> cells, std::span<const SampleRow> dat
   for (std::string& cell : cells) ++uses[cell = composed(cell)];
   for (std::size_t c = 0; c < cells.size(); ++c) {
     const std::string position = std::to_string(c + 1);
+    layout.unnamed.push_back(cells[c].empty() ||
+                             cells[c] == fmt::format("Unnamed: {}", c));  // As pandas names it.
     if (cells[c].empty()) {
       cells[c] = uses.contains(position) ? "column " + position : position;
     } else if (uses[cells[c]] > 1) {
@@ -110,8 +112,8 @@ void note_skipped_rows(const Sample& sample, const RowRoles& roles, Layout& layo
 
 void lay_out_cells(std::string_view text, std::optional<char> separator, const TableOptions& options,
                    const ColumnChoice& choice, const std::string& file, Layout& layout) {
-  Sample sample = separator ? take_sample(text, *separator, layout.first_line, options.missing)
-                            : best_sample(text, layout.first_line, options.missing);
+  Sample sample = separator ? take_sample(text, *separator, layout.first_line, layout.rules)
+                            : best_sample(text, layout.first_line, layout.rules);
   if (sample.rows.empty()) throw Error("The file holds no table: it is empty.", {.file = file});
   if (sample.width > most_columns) {
     throw Error(fmt::format("The table is wider than the limit of {}.", counted(most_columns, "column")),
@@ -132,7 +134,7 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
                data, layout);
   note_skipped_rows(sample, roles, layout);
   layout.separator = sample.separator;
-  layout.has_header = roles.header.has_value();
+  if (!roles.header) layout.unnamed.assign(layout.names.size(), false);
   // The last row of the sample may be cut short inside a quoted cell.
   const SampleRow& last = sample.rows.back();
   layout.sample_end = layout.begin + (last.well_quoted || data.empty() ? last.end : last.begin);
@@ -141,12 +143,12 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
   layout.begin += skipped;
 }
 
-bool names_a_total(std::string_view label) {
-  static constexpr std::array<std::string_view, 13> words = {
-      "total",  "totals", "grand total", "sum",   "summe", "gesamt", "totale",
-      "totaal", "somme",  "suma",        "итого", "合计",  "合計"};
-  if (label.ends_with(':')) label.remove_suffix(1);
-  return std::ranges::find(words, folded(label)) != words.end();
+CellRules rules_of(const TableOptions& options) {
+  CellRules rules{.year_first = (options.date_order ? options.date_order : options.in_training.date_order) ==
+                                DateOrder::year_first};
+  for (const std::string& text : options.missing) rules.add_gap(text);
+  for (const std::string& text : options.in_training.missing) rules.add_gap(text);
+  return rules;
 }
 
 }  // namespace
@@ -155,7 +157,7 @@ Layout find_layout(const Source& source, const TableOptions& options, const Colu
   std::string buffer;
   const std::string_view head = read_head(source, options, buffer);
   check_encoding(head, source.name());
-  Layout layout;
+  Layout layout{.rules = rules_of(options)};
   if (head.starts_with("\ufeff")) layout.begin = 3;
   while (layout.first_line <= options.skip_lines && layout.begin < head.size()) pass_line(head, layout);
   const std::optional<char> declared = take_separator_line(head, layout);
@@ -176,23 +178,6 @@ Layout find_layout(const Source& source, const TableOptions& options, const Colu
 
 bool holds_head(std::string_view text, const TableOptions& options) {
   return count_line_ends(text) > head_lines + options.skip_lines + 1;
-}
-
-DataEnd end_of_rows(const Source& source, Range rows, char separator) {
-  std::string buffer;
-  const std::size_t begin = rows.end - std::min(rows.size(), head_bytes);
-  const std::string_view tail = source.lines({begin, rows.end}, buffer);
-  const std::size_t last = tail.find_last_not_of(std::string(" \t\r\n") + separator);
-  const std::size_t line_end = last == std::string_view::npos ? last : tail.find_last_of("\r\n", last);
-  if (line_end == std::string_view::npos) return {rows.end};
-
-  Splitter splitter(tail.substr(line_end + 1), separator, 0);
-  std::string label;
-  while (label.empty() && !splitter.row_ended()) label = splitter.cell();
-  if (label == "```") return {begin + line_end + 1};
-  if (!names_a_total(label) || tail.find(label) < line_end) return {rows.end};
-  return {begin + line_end + 1,
-          fmt::format("The last row, {}, was skipped as a row of totals.", cited(label))};
 }
 
 void refuse_name(std::span<const std::string> names, std::string_view name, const std::string& file) {

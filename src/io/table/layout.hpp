@@ -8,6 +8,7 @@
 
 #include <thalweg/io/table.hpp>
 
+#include "io/table/cell.hpp"
 #include "io/table/chunks.hpp"
 
 namespace thalweg::tables {
@@ -16,8 +17,9 @@ namespace thalweg::tables {
 struct Layout {
   TableFormat format = TableFormat::csv;
   char separator = ',';
-  bool has_header = false;
   std::vector<std::string> names;
+  std::vector<bool> unnamed;  ///< Left blank in a header.
+  CellRules rules;
   std::size_t fewest_cells = 0;  ///< Columns after these have no name, and a row may stop short of them.
   std::size_t begin = 0;         ///< Where the rows of data start.
   std::size_t first_line = 1;
@@ -30,14 +32,6 @@ Layout find_layout(const Source& source, const TableOptions& options, const Colu
 
 /// Whether the start of a file is long enough for `find_layout`.
 bool holds_head(std::string_view text, const TableOptions& options);
-
-struct DataEnd {
-  std::size_t offset = 0;
-  std::string note;  ///< On what was cut off, if that is worth a word.
-};
-
-/// Where the rows of data end: before a last row of totals, or the fence of a block of code.
-DataEnd end_of_rows(const Source& source, Range rows, char separator);
 
 [[noreturn]] void refuse_name(std::span<const std::string> names, std::string_view name,
                               const std::string& file);

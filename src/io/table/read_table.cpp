@@ -10,6 +10,7 @@
 #include <thalweg/io/unicode.hpp>
 
 #include "io/packet.hpp"
+#include "io/table/last_row.hpp"
 #include "io/table/libsvm.hpp"
 #include "io/table/scan.hpp"
 #include "io/table/splitter.hpp"
@@ -44,7 +45,7 @@ std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoi
   return columns;
 }
 
-void validate(const TableOptions& options) {
+const TableOptions& validated(const TableOptions& options) {
   if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',') {
     throw Error("The decimal mark must be a point or a comma.");
   }
@@ -52,20 +53,21 @@ void validate(const TableOptions& options) {
                             std::string_view("\"\r.+-").find(*options.separator) != std::string_view::npos)) {
     throw Error(fmt::format("{} cannot separate cells.", cited({&*options.separator, 1})));
   }
+  return options;
 }
 
 /// Reads ranges of rows from one file, and remembers what they showed.
 class TableReader {
  public:
   TableReader(const Source& head, const TableOptions& options, const ColumnChoice& choice, bool in_batches)
-      : missing_(options.missing), conventions_(options), in_batches_(in_batches) {
-    validate(options);
-    layout_ = find_layout(head, options, choice);
+      : layout_(find_layout(head, validated(options), choice)),
+        conventions_(options, layout_.separator),
+        in_batches_(in_batches) {
     if (layout_.format == TableFormat::libsvm) return;
     columns_ = chosen_columns(layout_, choice, head.name());
     totals_.resize(columns_.size());
-    const Range sample{layout_.begin,
-                       end_of_rows(head, {layout_.begin, layout_.sample_end}, layout_.separator).offset};
+    const LastRow last = find_last_row(head, {layout_.begin, layout_.sample_end}, layout_.separator);
+    const Range sample{layout_.begin, last.label == LastRow::Label::none ? last.bytes.end : last.bytes.begin};
     const std::vector<Tally> tallies = learn_from_every_column(
         head, plan_chunks(head, sample, layout_.first_line, layout_.separator, one_process), one_process);
     for (ScannedColumn& column : columns_) {
@@ -78,18 +80,39 @@ class TableReader {
     return layout_.format == TableFormat::csv ? std::optional(layout_.separator) : std::nullopt;
   }
 
-  Table read(const Source& source, Range rows, std::size_t first_line, bool to_the_end, const Ranks& ranks) {
-    std::vector<std::string> notes = std::exchange(layout_.notes, {});
-    if (to_the_end && separator()) {
-      const DataEnd end = end_of_rows(source, rows, layout_.separator);
-      // Answers must line up with the input, so a stream keeps even a row of totals.
-      if (end.note.empty() || !in_batches_) rows.end = end.offset;
-      if (!end.note.empty() && !in_batches_) notes.push_back(end.note);
+  /// A whole table, without a last row that sums up the others.
+  Table read_all(const Source& source, const Ranks& ranks) {
+    const Range all{layout_.begin, source.size()};
+    if (!separator()) return read(source, all, layout_.first_line, ranks);
+    const LastRow last = find_last_row(source, all, layout_.separator);
+    const bool labelled = last.label != LastRow::Label::none;
+    const auto read_with = [&](bool last_row) {
+      totals_.assign(columns_.size(), {});
+      return read(source, {all.begin, last_row ? last.bytes.end : last.bytes.begin}, layout_.first_line,
+                  ranks);
+    };
+    Table table = read_with(!labelled);
+    const bool summary = sums_up(last, numbers_in(last), table, ranks);
+    if (summary != labelled) {
+      table = {};
+      table = read_with(!summary);
     }
+    if (summary) {
+      table.notes.emplace_back(
+          "The last row was skipped, as it holds the totals or means of those above it.");
+    } else if (labelled) {
+      table.notes.push_back(
+          fmt::format("The last row, {}, was kept, as its numbers do not sum up those above it.",
+                      cited(last.label_text)));
+    }
+    return table;
+  }
+
+  Table read(const Source& source, Range rows, std::size_t first_line, const Ranks& ranks) {
     const std::vector<Chunk> chunks = plan_chunks(source, rows, first_line, separator(), ranks);
     Table table = separator() ? read_cells(source, chunks, ranks) : read_libsvm(source, chunks, ranks);
     table.name_index = NameIndex(table.names);
-    table.notes = std::move(notes);
+    if (!in_batches_ || first_line == layout_.first_line) table.notes = layout_.notes;
     const std::vector<std::size_t> counts = gather_items(ranks, std::vector{table.rows});
     table.total_rows = std::reduce(counts.begin(), counts.end());
     table.first_row = std::reduce(counts.begin(), counts.begin() + ranks.index());
@@ -97,6 +120,17 @@ class TableReader {
   }
 
  private:
+  Vector numbers_in(const LastRow& row) const {
+    Vector numbers;
+    for (const ScannedColumn& column : columns_) {
+      const Cell cell =
+          column.position < row.cells.size() ? classify(row.cells[column.position], layout_.rules) : Cell{};
+      const bool number = cell.kind == CellKind::number && column.reading.kind == CellKind::number;
+      numbers.push_back(number ? cell.values[column.reading.convention] : not_a_number);
+    }
+    return numbers;
+  }
+
   // Goes a few chunks at a time and keeps no values, so it costs little memory.
   std::vector<Tally> learn_from_every_column(const Source& source, std::span<const Chunk> chunks,
                                              const Ranks& ranks) {
@@ -106,7 +140,7 @@ class TableReader {
     for (std::size_t i = 0; i < chunks.size(); i += chunks_at_once) {
       Table scratch;
       const auto some = chunks.subspan(i, std::min(chunks_at_once, chunks.size() - i));
-      const std::vector<Tally> found = scan({source, layout_, some, columns, missing_, one_process}, scratch);
+      const std::vector<Tally> found = scan({source, layout_, some, columns, one_process}, scratch);
       for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].merge(found[c]);
     }
     merge_over_ranks(tallies, ranks);
@@ -116,7 +150,7 @@ class TableReader {
 
   Table read_cells(const Source& source, std::span<const Chunk> chunks, const Ranks& ranks) {
     Table table{.file = source.name(), .names = layout_.names};
-    const ScanRequest request{source, layout_, chunks, columns_, missing_, ranks, in_batches_};
+    const ScanRequest request{source, layout_, chunks, columns_, ranks, in_batches_};
     const std::vector<Tally> earlier = totals_;
     const std::vector<Tally> found = scan(request, table);
     for (std::size_t c = 0; c < columns_.size(); ++c) {
@@ -138,14 +172,20 @@ class TableReader {
                     : reading.kind == CellKind::date ? ColumnKind::date
                                                      : ColumnKind::number;
       column.gaps = found[c].gaps;
-      column.fault = conventions_.fault_of(totals_[c], reading, column.name,
+      column.fault = conventions_.fault_of(totals_[c], columns_[c].demand, column.name,
                                            {.file = table.file, .column = column.position});
+      column.note = conventions_.note_on(totals_[c], columns_[c].demand, column.name);
+      column.unnamed = layout_.unnamed[columns_[c].position];
     }
+    table.spelling = conventions_.spelling();
+    table.spelling.missing = layout_.rules.gap_texts;
     return table;
   }
 
   // Returns whether any values change.
   bool revise_readings(const std::vector<Tally>& earlier, const std::string& file) {
+    constexpr std::array<std::array<std::string_view, 2>, 2> settling_options = {
+        {{"--decimal point", "--decimal comma"}, {"--day-first", "--month-first"}}};
     bool changed = false;
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       const Reading reading = conventions_.reading_of(totals_[c], columns_[c].demand);
@@ -153,8 +193,9 @@ class TableReader {
         const Sighting& handed_out = earlier[c].of(reading.kind)[both_unlike];
         if (handed_out.count > 0) {
           throw Error(
-              fmt::format("{} was read before a later row showed a decimal comma. Give --decimal comma.",
-                          cited(handed_out.text)),
+              fmt::format("{} was read one way before a later row showed the other. Give {}.",
+                          cited(handed_out.text),
+                          settling_options[reading.kind == CellKind::date ? 1 : 0][reading.convention]),
               {.file = file, .line = handed_out.line, .column = columns_[c].position + 1});
         }
       }
@@ -164,10 +205,9 @@ class TableReader {
     return changed;
   }
 
-  std::vector<std::string> missing_;
+  Layout layout_;
   Conventions conventions_;
   bool in_batches_;
-  Layout layout_;
   std::vector<ScannedColumn> columns_;
   std::vector<Tally> totals_;  ///< Of every row so far.
 };
@@ -184,8 +224,7 @@ Table read_table(const std::string& path, const TableOptions& options, const Col
   if (std::ranges::count(sizes, sizes[0]) != std::ssize(sizes)) {
     throw Error("The ranks see different files under this name.", {.file = path});
   }
-  return reader.read(Source(file), {reader.layout().begin, file.size()}, reader.layout().first_line, true,
-                     ranks);
+  return reader.read_all(Source(file), ranks);
 }
 
 struct TableStream::State {
@@ -250,8 +289,12 @@ std::optional<Table> TableStream::next() {
   if (state.finished) return {};
   const std::size_t size = state.size_of_whole_rows();
   state.finished = state.ended;
-  Table batch = state.reader->read(Source(state.input.name(), state.text), {0, size}, state.line, state.ended,
-                                   one_process);
+  const Source source(state.input.name(), state.text);
+  // Answers must line up with the input, so a stream keeps even a row of totals.
+  const std::optional<char> separator = state.reader->separator();
+  const std::size_t end =
+      state.ended && separator ? find_last_row(source, {0, size}, *separator).bytes.end : size;
+  Table batch = state.reader->read(source, {0, end}, state.line, one_process);
   state.line += count_line_ends(std::string_view(state.text).substr(0, size));
   state.text.erase(0, size);
   return batch;

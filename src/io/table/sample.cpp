@@ -18,6 +18,17 @@ constexpr std::size_t most_cells = 20'000;
 
 bool is_value(CellKind kind) { return kind == CellKind::number || kind == CellKind::date; }
 
+// Such as 12kg, <0.5, NULL or #DIV/0!.
+bool stands_for_a_number(const std::string& cell) {
+  static constexpr std::array<std::string_view, 12> words = {
+      "null", "nil", "nd", "n.d.", "n.a.", "bdl", "inf", "-inf", "missing", "unknown", "error", "none"};
+  const std::size_t first = cell.find_first_not_of("<>=~≤≥≈+-. ");
+  if (first == std::string::npos) return false;
+  const bool spreadsheet_error = cell[0] == '#' && (cell.back() == '!' || cell.back() == '?');
+  return cell[0] == '<' || cell[0] == '>' || is_digit(cell[first]) || spreadsheet_error ||
+         std::ranges::count(words, folded(cell)) > 0;
+}
+
 void measure(Sample& sample) {
   std::map<std::size_t, std::size_t> rows_of_width;
   std::size_t most = 0;
@@ -92,10 +103,21 @@ class RowJudge {
     return 2 * rows_[r].filled() > width_ && (width_ > 2 || value_columns_.empty());
   }
 
-  // Such as "kg,m/s": words under two or more of the names of numbers, and no number anywhere.
+  // Such as "kg,m/s": words under two or more of the names of numbers, and nothing that a row of data holds.
   bool is_units(std::size_t r) const {
-    const auto starts_with_digit = [](const std::string& cell) { return !cell.empty() && is_digit(cell[0]); };
-    return texts(r) >= 2 && values(r) == 0 && std::ranges::none_of(rows_[r].cells, starts_with_digit);
+    const std::vector<std::string>& cells = rows_[r].cells;
+    for (std::size_t c = 0; c < cells.size(); ++c) {
+      const bool level = rows_[r].kinds[c] == CellKind::text && recurs(r, c);
+      if (level || stands_for_a_number(cells[c])) return false;
+    }
+    // A dash stands for no unit, but a row of dashes for no values.
+    const auto is_word = [](const std::string& cell) {
+      return cell.find_first_not_of("-.*_–—") != std::string::npos;
+    };
+    const auto has_word = [&](std::size_t c) {
+      return c < cells.size() && rows_[r].kinds[c] == CellKind::text && is_word(cells[c]);
+    };
+    return texts(r) >= 2 && values(r) == 0 && std::ranges::any_of(value_columns_, has_word);
   }
 
   std::size_t expected_names(std::size_t r) const {
@@ -166,8 +188,7 @@ std::size_t SampleRow::extent() const {
   return count;
 }
 
-Sample take_sample(std::string_view text, char separator, std::size_t first_line,
-                   std::span<const std::string> missing) {
+Sample take_sample(std::string_view text, char separator, std::size_t first_line, const CellRules& rules) {
   Sample sample{.separator = separator};
   std::size_t cells = 0;
   SampleRow row{.line = first_line};
@@ -175,7 +196,7 @@ Sample take_sample(std::string_view text, char separator, std::size_t first_line
     Splitter splitter(text.substr(row.begin), separator, row.line);
     const bool empty = splitter.skip_empty_row() > 0;
     while (!splitter.row_ended()) {
-      row.kinds.push_back(classify(row.cells.emplace_back(splitter.cell()), missing).kind);
+      row.kinds.push_back(classify(row.cells.emplace_back(splitter.cell()), rules).kind);
     }
     row.end = splitter.position() - text.data();
     row.well_quoted = splitter.fault() == Splitter::Fault::none;
@@ -188,12 +209,12 @@ Sample take_sample(std::string_view text, char separator, std::size_t first_line
   return sample;
 }
 
-Sample best_sample(std::string_view text, std::size_t first_line, std::span<const std::string> missing) {
-  Sample best = take_sample(text, no_separator, first_line, missing);
+Sample best_sample(std::string_view text, std::size_t first_line, const CellRules& rules) {
+  Sample best = take_sample(text, no_separator, first_line, rules);
   // On a tie the earlier wins: commas are common inside cells, and spaces more so.
   for (const char separator : {'\t', ';', ',', '|', any_spaces, wide_spaces}) {
     if (!is_spaces(separator) && text.find(separator) == std::string_view::npos) continue;
-    Sample sample = take_sample(text, separator, first_line, missing);
+    Sample sample = take_sample(text, separator, first_line, rules);
     const bool more_even = sample.agreement > best.agreement;
     const bool only_numbers =
         sample.agreement == best.agreement && sample.value_share == 1 && best.value_share < 1;

@@ -28,16 +28,15 @@ struct SampleRow {
 struct Sample {
   char separator = ',';
   std::vector<SampleRow> rows;
-  std::size_t width = 0;  ///< The most common count of cells.
-  double agreement = 0;   ///< The share of rows that have it.
+  std::size_t width = 0;   ///< The most common count of cells.
+  double agreement = 0;    ///< The share of rows that have it.
   double value_share = 0;  ///< Of the filled cells in those rows, the share of numbers and dates.
 };
 
-Sample take_sample(std::string_view text, char separator, std::size_t first_line,
-                   std::span<const std::string> missing);
+Sample take_sample(std::string_view text, char separator, std::size_t first_line, const CellRules& rules);
 
 /// The sample at the separator that cuts the rows most evenly.
-Sample best_sample(std::string_view text, std::size_t first_line, std::span<const std::string> missing);
+Sample best_sample(std::string_view text, std::size_t first_line, const CellRules& rules);
 
 /// Which rows of a sample are what. All above the header, or above the data if there is none, are titles.
 struct RowRoles {

@@ -63,8 +63,7 @@ class alignas(64) Scanner {
         lines_(table.lines.data()),
         rows_{first_row, first_row} {
     // A marker such as -999 reads as a number, so then every cell must be examined.
-    const bool numbers_mark_gaps = std::ranges::any_of(
-        request.missing, [](const std::string& text) { return classify(text, {}).kind == CellKind::number; });
+    const bool numbers_mark_gaps = !request.layout.rules.gap_numbers.empty();
     for (std::size_t c = 0; c < request.columns.size(); ++c) {
       const Reading reading = request.columns[c].reading;
       const char mark = ".,"[reading.convention];
@@ -156,10 +155,14 @@ class alignas(64) Scanner {
       lane.values[rows_.end] = static_cast<double>(level);
       return;
     }
-    const Cell cell = classify(text, request_.missing);
+    const Cell cell = classify(text, request_.layout.rules);
     if (cell.kind == CellKind::text) check_encoding(text, position);
     findings.tally.add(cell, text, line);
-    lane.values[rows_.end] = cell.values[lane.reading.convention];
+    const double value = cell.values[lane.reading.convention];
+    // Whether -999.000 marks a gap depends on the decimal mark.
+    const bool gap = cell.kind == CellKind::number && request_.layout.rules.is_gap_number(value);
+    findings.tally.gaps += gap ? 1 : 0;
+    lane.values[rows_.end] = gap ? not_a_number : value;
     if (lane.decimal_mark != 0 && lane.known != lane.reading.convention) learn_mark(lane);
   }
 
@@ -211,8 +214,8 @@ class alignas(64) Scanner {
     Findings& findings = *lane.findings;
     for (std::size_t level = 0; level < findings.uses.size(); ++level) {
       const std::string_view text = findings.levels[level];
-      if (demand == Demand::text && !is_gap(text, request_.missing)) continue;
-      findings.tally.add(classify(text, request_.missing), text, findings.uses[level].line,
+      if (demand == Demand::text && !is_gap(text, request_.layout.rules)) continue;
+      findings.tally.add(classify(text, request_.layout.rules), text, findings.uses[level].line,
                          findings.uses[level].count);
     }
     findings.uses = {};
@@ -231,8 +234,7 @@ class LevelMerger {
  public:
   double index_of(std::string_view text) {
     std::string level = composed(text);
-    const std::string lower = level.size() == 4 || level.size() == 5 ? folded(level) : "";
-    const std::size_t index = keys_.index_of(lower == "true" || lower == "false" ? lower : level);
+    const std::size_t index = keys_.index_of(level_key(level));
     if (index == levels.size()) levels.push_back(std::move(level));
     return static_cast<double>(index);
   }
@@ -269,7 +271,7 @@ Tally join_column(const ScanRequest& request, std::vector<Scanner>& scanners, st
     Vector codes(findings.levels.size());
     for (std::size_t level = 0; level < codes.size(); ++level) {
       const std::string_view text = findings.levels[level];
-      codes[level] = is_gap(text, request.missing) ? not_a_number : merger.index_of(text);
+      codes[level] = is_gap(text, request.layout.rules) ? not_a_number : merger.index_of(text);
     }
     recode(room.subspan(scanner.rows().begin, scanner.rows().size()), codes);
   }

@@ -21,7 +21,6 @@ struct ScanRequest {
   const Layout& layout;
   std::span<const Chunk> chunks;
   std::span<const ScannedColumn> columns;  ///< In the file's order.
-  std::span<const std::string> missing;
   const Ranks& ranks;
   bool keep_empty_rows = false;
 };

@@ -22,7 +22,7 @@ std::string gaps_by_column(std::span<const Column* const> columns) {
   std::ranges::stable_sort(costly, std::greater(), &Column::gaps);
   std::vector<std::string> counts;
   for (const Column* column : costly)
-    counts.push_back(fmt::format("{} in {}", column->gaps, cited(column->name)));
+    counts.push_back(counted(column->gaps, "in", "in") + " " + cited(column->name));
   return listed(counts);
 }
 

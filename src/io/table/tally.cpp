@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include <thalweg/io/unicode.hpp>
@@ -14,6 +15,18 @@ namespace {
 
 std::size_t index_of(CellKind kind) { return static_cast<std::size_t>(kind); }
 
+constexpr std::array<std::array<std::string_view, 2>, 2> ways = {
+    {{"a decimal point", "a decimal comma"}, {"the day first", "the month first"}}};
+
+std::array<std::optional<std::size_t>, 2> conventions_of(std::optional<char> mark,
+                                                         std::optional<DateOrder> order) {
+  std::array<std::optional<std::size_t>, 2> conventions;
+  if (mark) conventions[index_of(CellKind::number)] = mark == ',';
+  if (order && order != DateOrder::year_first)
+    conventions[index_of(CellKind::date)] = order == DateOrder::month_first;
+  return conventions;
+}
+
 Fit fit_of(const Readings& values) {
   if (std::isnan(values[1])) return first_only;
   if (std::isnan(values[0])) return second_only;
@@ -21,7 +34,8 @@ Fit fit_of(const Readings& values) {
 }
 
 void remember(std::vector<std::string>& distinct, std::string_view text) {
-  if (distinct.size() > Tally::most_stray_texts || std::ranges::find(distinct, text) != distinct.end()) return;
+  if (distinct.size() > Tally::most_stray_texts || std::ranges::find(distinct, text) != distinct.end())
+    return;
   distinct.emplace_back(text);
 }
 
@@ -34,6 +48,9 @@ void transfer(Packet& packet, Tally& tally) {
   std::ranges::for_each(tally.with_unit, sighting);
   sighting(tally.unclear_comma);
   sighting(tally.texts);
+  ShortYears& years = tally.short_years;
+  for (Sighting* one : {&years.far_future, &years.last_century, &years.maybe_year_first}) sighting(*one);
+  packet(years.first_numbers, years.last_numbers, years.dashes);
   packet(tally.distinct_texts, tally.gaps);
 }
 
@@ -42,7 +59,8 @@ CellKind kind_of(const Tally& tally, Demand demand) {
   const std::size_t numbers = tally.count(CellKind::number);
   const std::size_t dates = tally.count(CellKind::date);
   const bool mostly_values = numbers + dates > tally.texts.count;
-  const bool text = tally.texts.count > 0 && (!mostly_values || tally.distinct_texts.size() > Tally::most_stray_texts);
+  const bool text =
+      tally.texts.count > 0 && (!mostly_values || tally.distinct_texts.size() > Tally::most_stray_texts);
   if (text && demand != Demand::numbers) return CellKind::text;
   return dates > numbers ? CellKind::date : CellKind::number;
 }
@@ -50,7 +68,8 @@ CellKind kind_of(const Tally& tally, Demand demand) {
 // The first cell that is not of the column's kind.
 Sighting first_stray(const Tally& tally, CellKind kind) {
   Sighting stray = tally.texts;
-  for (const Sighting& other : tally.of(kind == CellKind::date ? CellKind::number : CellKind::date)) join(stray, other);
+  for (const Sighting& other : tally.of(kind == CellKind::date ? CellKind::number : CellKind::date))
+    join(stray, other);
   return stray;
 }
 
@@ -74,6 +93,26 @@ void Sighting::add(std::string_view cell, std::size_t on_line, std::size_t times
   count += times;
 }
 
+void ShortYears::add(const ShortYear& date, std::string_view text, std::size_t line, std::size_t times) {
+  if (date.year > 40)
+    (date.year < first_short_year_of_1900s ? far_future : last_century).add(text, line, times);
+  if (date.rival < 0) return;
+  maybe_year_first.add(text, line, times);
+  // Each could be a day, so neither is over 31.
+  first_numbers |= 1U << date.rival;
+  last_numbers |= 1U << date.year;
+  dashes = dashes || date.dashes;
+}
+
+void ShortYears::merge(const ShortYears& other) {
+  join(far_future, other.far_future);
+  join(last_century, other.last_century);
+  join(maybe_year_first, other.maybe_year_first);
+  first_numbers |= other.first_numbers;
+  last_numbers |= other.last_numbers;
+  dashes = dashes || other.dashes;
+}
+
 void Tally::add(const Cell& cell, std::string_view text, std::size_t line, std::size_t times) {
   if (cell.kind == CellKind::gap) {
     gaps += times;
@@ -83,6 +122,7 @@ void Tally::add(const Cell& cell, std::string_view text, std::size_t line, std::
   } else {
     const Fit fit = fit_of(cell.values);
     values[index_of(cell.kind)][fit].add(text, line, times);
+    if (cell.short_year) short_years.add(*cell.short_year, text, line, times);
     if (cell.unit != 0) with_unit[cell.unit].add(text, line, times);
     if (cell.kind == CellKind::number && fit == both_unlike && text.find(',') != std::string_view::npos) {
       unclear_comma.add(text, line, times);
@@ -92,10 +132,12 @@ void Tally::add(const Cell& cell, std::string_view text, std::size_t line, std::
 
 void Tally::merge(const Tally& other) {
   for (std::size_t kind = 0; kind < values.size(); ++kind) {
-    for (std::size_t fit = 0; fit < values[kind].size(); ++fit) join(values[kind][fit], other.values[kind][fit]);
+    for (std::size_t fit = 0; fit < values[kind].size(); ++fit)
+      join(values[kind][fit], other.values[kind][fit]);
   }
   for (std::size_t unit = 0; unit < units.size(); ++unit) join(with_unit[unit], other.with_unit[unit]);
   join(unclear_comma, other.unclear_comma);
+  short_years.merge(other.short_years);
   join(texts, other.texts);
   for (const std::string& text : other.distinct_texts) remember(distinct_texts, text);
   gaps += other.gaps;
@@ -124,9 +166,14 @@ void merge_over_ranks(std::vector<Tally>& tallies, const Ranks& ranks) {
   }
 }
 
-Conventions::Conventions(const TableOptions& options) {
-  if (options.decimal_mark) set_[index_of(CellKind::number)] = *options.decimal_mark == ',';
-  if (options.date_order) set_[index_of(CellKind::date)] = *options.date_order == DateOrder::month_first;
+Conventions::Conventions(const TableOptions& options, char separator)
+    : set_(conventions_of(options.decimal_mark, options.date_order)),
+      in_training_(conventions_of(options.in_training.decimal_mark, options.in_training.date_order)),
+      year_first_((options.date_order ? options.date_order : options.in_training.date_order) ==
+                  DateOrder::year_first) {
+  // Whoever writes decimal commas hardly separates cells with commas too.
+  if (separator == ',' && options.in_training.decimal_mark == ',')
+    in_training_[index_of(CellKind::number)].reset();
 }
 
 void Conventions::learn_from(const Tally& tally) {
@@ -138,18 +185,25 @@ void Conventions::learn_from(const Tally& tally) {
 }
 
 // The options come first, then the column's own cells, then the other columns.
-std::optional<std::size_t> Conventions::settled(const Tally& tally, CellKind kind) const {
+std::optional<std::size_t> Conventions::settled_by_file(const Tally& tally, CellKind kind) const {
   if (set_[index_of(kind)]) return set_[index_of(kind)];
   const auto& fits = tally.of(kind);
-  if (fits[first_only].count + fits[second_only].count > 0) return fits[second_only].count > fits[first_only].count;
+  if (fits[first_only].count + fits[second_only].count > 0)
+    return fits[second_only].count > fits[first_only].count;
   const auto [first, second] = shown_[index_of(kind)];
   if (first != second) return second;
   return {};
 }
 
+std::optional<std::size_t> Conventions::settled(const Tally& tally, CellKind kind) const {
+  const std::optional<std::size_t> own = settled_by_file(tally, kind);
+  const auto [first, second] = shown_[index_of(kind)];
+  return own || (first && second) ? own : in_training_[index_of(kind)];
+}
+
 bool Conventions::leave_open(const Tally& tally, Demand demand) const {
   const CellKind kind = kind_of(tally, demand);
-  return kind != CellKind::text && tally.of(kind)[both_unlike].count > 0 && !settled(tally, kind);
+  return kind != CellKind::text && tally.of(kind)[both_unlike].count > 0 && !settled_by_file(tally, kind);
 }
 
 Reading Conventions::reading_of(const Tally& tally, Demand demand) const {
@@ -157,38 +211,92 @@ Reading Conventions::reading_of(const Tally& tally, Demand demand) const {
   return {kind, kind == CellKind::text ? 0 : settled(tally, kind).value_or(0)};
 }
 
-std::optional<Error> Conventions::fault_of(const Tally& tally, Reading reading, const std::string& name,
-                                           Place place) const {
-  if (reading.kind == CellKind::text) return {};
-  const auto fault = [&](const Sighting& cell, std::string_view rest) {
-    place.line = cell.line;
-    return Error(fmt::format("{} in column {} {}", cited(cell.text), cited(name), rest), place);
-  };
+std::optional<Conventions::Flaw> Conventions::flaw_in_years(const Tally& tally) const {
+  const ShortYears& years = tally.short_years;
+  // 15/03/24 is so common that it is doubted only where the years would vary more than the days.
+  const bool suspect = years.dashes || std::popcount(years.last_numbers) > std::popcount(years.first_numbers);
+  const bool told = set_[index_of(CellKind::date)] || in_training_[index_of(CellKind::date)];
+  if (suspect && !told && years.maybe_year_first.count == tally.count(CellKind::date)) {
+    return Flaw{years.maybe_year_first,
+                "could have the year first or last. Give --year-first, --day-first or --month-first."};
+  }
+  if (years.far_future.count == 0 || years.last_century.count == 0) return {};
+  return Flaw{years.far_future,
+              fmt::format("would be after 2040, and {} before 2000. Write the years with four digits.",
+                          cited(years.last_century.text))};
+}
+
+std::optional<Conventions::Flaw> Conventions::flaw_in_convention(const Tally& tally, Reading reading) const {
+  const std::size_t kind = index_of(reading.kind);
   const bool dates = reading.kind == CellKind::date;
-  if (const Sighting stray = first_stray(tally, reading.kind); stray.count > 0) {
-    return fault(stray, fmt::format("is not a {}. Mend the cell, or give --missing {} to read it as a gap. To fit "
-                                    "the column as levels give --categorical, and to leave it out --drop.",
-                                    dates ? "date" : "finite number", cited(stray.text)));
-  }
-  if (const Sighting* odd = odd_unit(tally)) {
-    return fault(*odd, "has a unit that other cells of the column lack. Write them all alike, or --drop the column.");
-  }
   const auto& fits = tally.of(reading.kind);
   if (const Sighting& other = fits[1 - reading.convention]; other.count > 0) {
-    constexpr std::array<std::string_view, 4> ways = {"a decimal point", "a decimal comma", "the day first",
-                                                      "the month first"};
     const Sighting& usual = fits[reading.convention];
-    const std::string reason = set_[dates] ? "the options say" : fmt::format("{} on line {} is", cited(usual.text), usual.line);
-    return fault(other, fmt::format("is not written with {}, as {}. Mend the cell, or give {}.",
-                                    ways[2 * dates + reading.convention], reason,
-                                    dates ? "--day-first or --month-first" : "--decimal point or --decimal comma"));
+    const std::string reason =
+        set_[kind] ? "the options say" : fmt::format("{} on line {} is", cited(usual.text), usual.line);
+    return Flaw{other,
+                fmt::format("is not written with {}, as {}. Mend the cell, or give {}.",
+                            ways[kind][reading.convention], reason,
+                            dates ? "--day-first or --month-first" : "--decimal point or --decimal comma")};
   }
   if (fits[both_unlike].count == 0 || settled(tally, reading.kind)) return {};
-  if (dates) return fault(fits[both_unlike], "could have the day or the month first. Give --day-first or --month-first.");
+  if (dates)
+    return Flaw{fits[both_unlike],
+                "could have the day or the month first. Give --day-first or --month-first."};
   // A point is a decimal mark unless the file shows a decimal comma.
-  if (tally.unclear_comma.count == 0 && !shown_[index_of(CellKind::number)][1]) return {};
-  return fault(tally.unclear_comma.count > 0 ? tally.unclear_comma : fits[both_unlike],
-               "could have a decimal mark or a thousands mark. Give --decimal comma or --decimal point.");
+  if (tally.unclear_comma.count == 0 && !shown_[kind][1]) return {};
+  return Flaw{tally.unclear_comma.count > 0 ? tally.unclear_comma : fits[both_unlike],
+              "could have a decimal mark or a thousands mark. Give --decimal comma or --decimal point."};
+}
+
+std::optional<Error> Conventions::fault_of(const Tally& tally, Demand demand, const std::string& name,
+                                           const Place& place) const {
+  const Reading reading = reading_of(tally, demand);
+  if (reading.kind == CellKind::text) return {};
+  const bool dates = reading.kind == CellKind::date;
+  std::optional<Flaw> flaw;
+  if (const Sighting stray = first_stray(tally, reading.kind); stray.count > 0) {
+    flaw = {stray, fmt::format(
+                       "is not a {}. Mend the cell, or give --missing {} to read it as a gap.{}",
+                       dates ? "date" : "finite number", cited(stray.text),
+                       demand == Demand::numbers
+                           ? ""
+                           : " To fit the column as levels give --categorical, and to leave it out --drop.")};
+  } else if (const Sighting* odd = odd_unit(tally)) {
+    flaw = {*odd, "has a unit that other cells of the column lack. Write them all alike."};
+  } else if (dates) {
+    flaw = flaw_in_years(tally);
+  }
+  if (!flaw) flaw = flaw_in_convention(tally, reading);
+  if (!flaw) return {};
+  return Error(fmt::format("{} in column {} {}", cited(flaw->cell.text), cited(name), flaw->rest),
+               {.file = place.file, .line = flaw->cell.line, .column = place.column});
+}
+
+std::string Conventions::note_on(const Tally& tally, Demand demand, const std::string& name) const {
+  const Reading reading = reading_of(tally, demand);
+  if (reading.kind == CellKind::text) {
+    if (demand == Demand::text || tally.count(CellKind::number) <= tally.texts.count) return {};
+    return fmt::format(
+        "Column {} is mostly numbers, but is read as text: it has over {} different texts, such as {} on "
+        "line {}.",
+        cited(name), Tally::most_stray_texts, cited(tally.texts.text), tally.texts.line);
+  }
+  // A decimal point is what anyone would take 1.234 to have.
+  const bool obvious = reading == Reading{} && tally.unclear_comma.count == 0;
+  if (obvious || !leave_open(tally, demand) || !settled(tally, reading.kind)) return {};
+  return fmt::format("{} in column {} is read with {}, as in training.",
+                     cited(tally.of(reading.kind)[both_unlike].text), cited(name),
+                     ways[index_of(reading.kind)][reading.convention]);
+}
+
+Spelling Conventions::spelling() const {
+  Spelling spelling;
+  if (const auto mark = settled({}, CellKind::number)) spelling.decimal_mark = *mark == 0 ? '.' : ',';
+  if (const auto order = settled({}, CellKind::date))
+    spelling.date_order = *order == 0 ? DateOrder::day_first : DateOrder::month_first;
+  if (year_first_) spelling.date_order = DateOrder::year_first;
+  return spelling;
 }
 
 bool changes_values(const Tally& tally, Reading before, Reading after) {

@@ -1,6 +1,7 @@
 #pragma once
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,19 @@ struct Sighting {
 /// Under which of the two conventions of `Readings` a cell has a value.
 enum Fit : std::size_t { first_only, second_only, both_alike, both_unlike };
 
+/// What the dates of a column that have years of two digits leave in doubt.
+struct ShortYears {
+  Sighting far_future;  ///< Read as 2041 to 2068.
+  Sighting last_century;
+  Sighting maybe_year_first;
+  std::uint32_t first_numbers = 0;  ///< Of those that may have the year first, a bit for each value.
+  std::uint32_t last_numbers = 0;
+  bool dashes = false;
+
+  void add(const ShortYear& date, std::string_view text, std::size_t line, std::size_t times);
+  void merge(const ShortYears& other);
+};
+
 /// What the cells of a column look like. Tallies of threads and of ranks add up.
 struct Tally {
   static constexpr std::size_t most_stray_texts = 20;
@@ -32,6 +46,7 @@ struct Tally {
   std::array<std::array<Sighting, 4>, 2> values;  ///< By `CellKind`, then by `Fit`.
   std::array<Sighting, units.size()> with_unit;   ///< Entry 0 is not kept.
   Sighting unclear_comma;                         ///< Such as 1,234.
+  ShortYears short_years;
   Sighting texts;
   std::vector<std::string> distinct_texts;  ///< Up to one more than `most_stray_texts`.
   std::size_t gaps = 0;
@@ -58,20 +73,35 @@ enum class Demand { none, text, numbers };
 /// The conventions that the file shows beyond doubt, and those that the options set.
 class Conventions {
  public:
-  explicit Conventions(const TableOptions& options);
+  Conventions(const TableOptions& options, char separator);
 
   void learn_from(const Tally& tally);
   /// Whether the column could be read two ways, and nothing seen so far says which.
   bool leave_open(const Tally& tally, Demand demand) const;
   Reading reading_of(const Tally& tally, Demand demand) const;
-  /// Why the column cannot be read so, if it cannot. `place` has the file and the column.
-  std::optional<Error> fault_of(const Tally& tally, Reading reading, const std::string& name, Place place) const;
+  /// Why the column cannot be read, if it cannot. `place` has the file and the column.
+  std::optional<Error> fault_of(const Tally& tally, Demand demand, const std::string& name,
+                                const Place& place) const;
+  /// A sentence on a reading that the cells alone would not suggest, or nothing.
+  std::string note_on(const Tally& tally, Demand demand, const std::string& name) const;
+  /// Without the texts of gaps.
+  Spelling spelling() const;
 
  private:
+  struct Flaw {
+    Sighting cell;
+    std::string rest;  ///< Of the sentence that starts with the cell.
+  };
+
+  std::optional<std::size_t> settled_by_file(const Tally& tally, CellKind kind) const;
   std::optional<std::size_t> settled(const Tally& tally, CellKind kind) const;
+  std::optional<Flaw> flaw_in_years(const Tally& tally) const;
+  std::optional<Flaw> flaw_in_convention(const Tally& tally, Reading reading) const;
 
   std::array<std::optional<std::size_t>, 2> set_;  ///< By `CellKind`.
-  std::array<std::array<bool, 2>, 2> shown_{};     ///< By `CellKind`, then by convention.
+  std::array<std::optional<std::size_t>, 2> in_training_;
+  bool year_first_;
+  std::array<std::array<bool, 2>, 2> shown_{};  ///< By `CellKind`, then by convention.
 };
 
 /// Whether values that were read one way would differ the other way.

@@ -38,7 +38,7 @@ CurveTable read_curve_table(const std::string& path, const Equation& equation,
   const Table table = read_table(path, options);
   if (table.sparse)
     throw Error("A formula needs named columns, and this is a LIBSVM file.", {.file = table.file});
-  CurveTable curve{.coding = {.target = equation.left_text}, .file = table.file};
+  CurveTable curve{.coding = {.target = equation.left_text, .spelling = table.spelling}, .file = table.file};
   const auto is_parameter = [&](const std::string& name) { return std::ranges::count(parameters, name) > 0; };
   for (const std::string& name : equation.difference.variables()) {
     if (!is_parameter(name)) {
