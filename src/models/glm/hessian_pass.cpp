@@ -128,8 +128,7 @@ void add_dense_block(MatrixView<double> sums, const Worker& worker, Expansion& e
     const auto with_itself = [&](std::size_t i) { return std::sqrt(worker.curvature(i, k, k)); };
     gram(band.middle_columns(own.begin, own.size()), expansion.fill(k, with_itself), Write::add);
     if (outputs == 1) return;
-    const double* probability = &worker.curvatures[k * worker.block.stride()];
-    const auto with_others = [&](std::size_t i) { return std::sqrt(worker.weights[i]) * probability[i]; };
+    const auto with_others = [&](std::size_t i) { return std::sqrt(worker.weights[i]) * worker.probability(i, k); };
     product(band.middle_columns(0, own.begin), expansion.fill(k, with_others).transposed(),
             expansion.view().middle_columns(0, own.begin), Write::subtract);
   }
@@ -202,13 +201,12 @@ void add_share(const Likelihood& rows, Worker& worker, const Slots& slots) {
 
 // With several outputs a row's curvature is Σₖ pₖ (eₖ − p)(eₖ − p)ᵀ, so it gives one row for each.
 void fold_block(TriangularFactor& root, const Worker& worker, Expansion& expansion) {
-  const std::size_t outputs = worker.block.outputs(), stride = worker.block.stride();
+  const std::size_t outputs = worker.block.outputs();
   for (std::size_t k = 0; k < outputs; ++k) {
     for (std::size_t l = 0; l < outputs; ++l) {
       expansion.fill(l, [&](std::size_t i) {
         if (outputs == 1) return std::sqrt(worker.curvatures[i]);
-        return std::sqrt(worker.weights[i] * worker.curvatures[k * stride + i]) *
-               ((k == l ? 1 : 0) - worker.curvatures[l * stride + i]);
+        return std::sqrt(worker.weights[i] * worker.probability(i, k)) * worker.log_slope(i, k, l);
       });
     }
     root.add_rows(MatrixView<const double>(expansion.view()));

@@ -168,6 +168,27 @@ double LassoStepper::unit_decrement() const {
   return hessian_->row_curvature * unit * unit;
 }
 
+// Adding one number to a column's coefficients in all classes changes no probability, and if half of them
+// have each sign it changes no L1 penalty either. Of each such column, this gives the stiffest coefficient.
+// A factor would have to guess these floors from pivots that are all rounding.
+Indices LassoStepper::level_shifts() const {
+  const std::size_t width = problem_.design.width();
+  if (problem_.likelihood.outputs() == 1 || problem_.options.l2 > 0) return {};
+  const Vector diagonal = hessian_->diagonal(problem_.size());
+  Indices stiffest;
+  for (std::size_t column = 1; column < width; ++column) {
+    std::size_t best = column, positive = 0, negative = 0;
+    for (std::size_t j = column; j < problem_.size(); j += width) {
+      const double side = here_.theta[j] != 0 ? here_.theta[j] : -slope_[j];
+      positive += side > 0 ? 1 : 0;
+      negative += side < 0 ? 1 : 0;
+      if (diagonal[j] > diagonal[best]) best = j;
+    }
+    if (positive == negative && 2 * positive == problem_.likelihood.outputs()) stiffest.push_back(best);
+  }
+  return stiffest;
+}
+
 // A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
 Check LassoStepper::check() {
   if (!covers_every_slope()) return {};
@@ -175,6 +196,8 @@ Check LassoStepper::check() {
   for (std::size_t j = 0; j < left_out.size(); ++j) {
     left_out[j] = problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0;
   }
+  const Indices shifts = level_shifts();
+  for (const std::size_t j : shifts) left_out[j] = true;
   Factor factor(problem_, hessian_->without(left_out));
   const Indices open = factor.suspects();
   if (!open.empty() && sampled_) return {.blunt = true};
@@ -189,6 +212,7 @@ Check LassoStepper::check() {
   // Along a flat floor nothing but rounding may be left of the slope.
   if (!open.empty()) check.error = std::max(check.error, 1e5 * std::sqrt(open_decrement / unit_decrement()));
   check.open = open;
+  check.open.insert(check.open.end(), shifts.begin(), shifts.end());
   return check;
 }
 

@@ -26,6 +26,7 @@ class LassoStepper final : public ModelStepper {
 
   Indices working_set() const;
   bool covers_every_slope() const;
+  Indices level_shifts() const;
   void build();
   void learn_from_step();
   Likelihood& model_rows();

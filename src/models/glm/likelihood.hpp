@@ -28,11 +28,21 @@ struct Worker {
   /// Selects the next block, if there is one.
   bool next();
 
+  /// With several outputs, that of class k in row i.
+  double probability(std::size_t i, std::size_t k) const { return curvatures[k * block.stride() + i]; }
+  /// The derivative of that probability's logarithm with respect to the score of class l.
+  double log_slope(std::size_t i, std::size_t k, std::size_t l) const {
+    if (k != l) return -probability(i, l);
+    if (probability(i, k) < 0.999) return 1 - probability(i, k);
+    // Near certainty that difference would cancel.
+    double others = 0;
+    for (std::size_t other = 0; other < block.outputs(); ++other) others += other == k ? 0 : probability(i, other);
+    return others;
+  }
   /// The second derivative of row i's loss with respect to the scores of outputs k and l.
   double curvature(std::size_t i, std::size_t k, std::size_t l) const {
     if (block.outputs() == 1) return curvatures[i];
-    const double first = curvatures[k * block.stride() + i], second = curvatures[l * block.stride() + i];
-    return weights[i] * first * ((k == l ? 1 : 0) - second);
+    return weights[i] * probability(i, k) * log_slope(i, k, l);
   }
   double mean_curvature(std::size_t i) const {
     if (block.outputs() == 1) return curvatures[i];

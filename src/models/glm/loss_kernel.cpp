@@ -89,6 +89,7 @@ Tally logistic(const RowTerms& rows) {
   return tally(hn::MulAdd(shared_weight, elementary::log1p(d, excess), loss), correct);
 }
 
+// The odds are against the likeliest class. Summing the others apart keeps the digits of a well-fitted row.
 Tally softmax(const RowTerms& rows) {
   Pack loss = hn::Zero(d), correct = hn::Zero(d);
   for (std::size_t i = 0; i < rows.rows; i += hn::Lanes(d)) {
@@ -101,21 +102,23 @@ Tally softmax(const RowTerms& rows) {
       own = hn::IfThenElse(hn::Eq(target, label(k)), score, own);
       top = hn::Max(top, score);
     }
-    Pack total = hn::Zero(d);
+    Pack others = hn::Zero(d);
     for (std::size_t k = 0, at = i; k < rows.outputs; ++k, at += rows.stride) {
       const Pack odds = elementary::exp(d, hn::Sub(weighed_score(rows.scores + at, weight), top));
       hn::StoreU(odds, d, rows.curvatures + at);
-      total = hn::Add(total, odds);
+      others = hn::Add(others, hn::IfThenZeroElse(hn::Eq(likeliest, label(k)), odds));
     }
-    const Pack share = hn::Div(hn::Set(d, 1), total);
+    const Pack one = hn::Set(d, 1), share = hn::Div(one, hn::Add(one, others));
+    const auto right = hn::Eq(likeliest, target);
     for (std::size_t k = 0, at = i; k < rows.outputs; ++k, at += rows.stride) {
       const Pack probability = hn::Mul(hn::LoadU(d, rows.curvatures + at), share);
-      const Pack seen = hn::IfThenElseZero(hn::Eq(target, label(k)), hn::Set(d, 1));
+      const Pack own_slope = hn::IfThenElse(right, hn::Neg(hn::Mul(others, share)), hn::Sub(probability, one));
+ const Pack slope = hn::IfThenElse(hn::Eq(target, label(k)), own_slope, probability);
       hn::StoreU(probability, d, rows.curvatures + at);
-      hn::StoreU(hn::Mul(weight, hn::Sub(probability, seen)), d, rows.scores + at);
+      hn::StoreU(hn::Mul(weight, slope), d, rows.scores + at);
     }
-    loss = hn::MulAdd(weight, hn::Add(hn::Sub(top, own), elementary::log(d, total)), loss);
-    correct = hn::Add(correct, hn::IfThenElseZero(hn::Eq(likeliest, target), weight));
+    loss = hn::MulAdd(weight, hn::Add(hn::Sub(top, own), elementary::log1p(d, others)), loss);
+    correct = hn::Add(correct, hn::IfThenElseZero(right, weight));
   }
   return tally(loss, correct);
 }
