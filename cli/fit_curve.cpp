@@ -93,6 +93,7 @@ OptionGroup curve_options() {
 }
 
 int fit_formula(const Arguments& arguments) {
+  arguments.refuse({"--target"}, "with --formula, whose left side is the target, as in 'y = a*x'");
   refuse_other_options(arguments);
   if (!arguments.has("--weights")) arguments.refuse({"--absolute-weights"}, "without --weights");
   const Equation equation = parse_equation(*arguments.text("--formula"));

@@ -1,14 +1,14 @@
 #include "formula/program.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
+
+#include "kernels/cache_line.hpp"
 
 namespace thalweg::formula {
 namespace {
 
 constexpr std::uint32_t nowhere = UINT32_MAX;
-constexpr std::size_t line_doubles = 8;
 // Scratch columns aim to fit in the first-level cache, but stay long enough to pay for a dispatch.
 constexpr std::size_t scratch_doubles = 2048;
 constexpr std::size_t shortest_block = 64;
@@ -134,11 +134,9 @@ void BatchProgram::set_scalars(ConstSpan first, ConstSpan second) {
 }
 
 void BatchProgram::run(std::size_t rows) {
-  void* aligned = scratch_.data();
-  std::size_t room = scratch_.size() * sizeof(double);
-  std::align(line_doubles * sizeof(double), sizeof(double), aligned, room);
+  double* const aligned = line_aligned(scratch_);
   for (std::size_t k = borrowed_count_; k < columns_.size(); ++k) {
-    columns_[k] = static_cast<double*>(aligned) + (k - borrowed_count_) * block_rows_;
+    columns_[k] = aligned + (k - borrowed_count_) * block_rows_;
   }
   for (; rows > block_rows_; rows -= block_rows_) {
     run_block(code_, uniform_.data(), columns_.data(), block_rows_);

@@ -95,6 +95,8 @@ def test_the_plot_keeps_names_as_text(thalweg, model):
         (["--formula", "y = a*name", "--start", "a=1"], "holds text"),
         (["--formula", "y = 2*x"], "no parameter"),
         ([*LINE, "--weights", "y"], "line 3: The weight is negative"),
+        (["--formula", "y = a*x", "--start", "a=1,x=1"], "'x' is a column"),
+        ([*LINE, "--target", "y"], "whose left side is the target"),
         ([*LINE, "--l2", "1"], "--l2 does not apply"),
         ([*LINE, "--method", "lm", "--rate", "1"], "takes no rate"),
     ],

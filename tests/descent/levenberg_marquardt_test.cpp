@@ -5,6 +5,8 @@
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/descent/levenberg_marquardt.hpp>
 
+#include "support/allocations.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -29,10 +31,18 @@ struct Valley final : ResidualProblem {
     result[1] = steepness * second;
     return accelerated;
   }
+  bool can_fold() const override { return foldable; }
+  void fold(ConstSpan p, TriangularFactor& factor) override {
+    ++folds;
+    const double rows[] = {-2 * steepness * p[0], steepness, steepness * (p[1] - p[0] * p[0]), -1, 0, end - p[0]};
+    factor.add_rows(MatrixView<const double>{rows, 2, 3});
+  }
 
   double steepness = 1000;
   double end = 1;
   bool accelerated = true;
+  bool foldable = false;
+  std::size_t folds = 0;
   double highest_x = -infinity;
 };
 
@@ -65,6 +75,21 @@ TEST(LevenbergMarquardt, StopsOnABoundAndNeverLooksPastIt) {
   EXPECT_NEAR(stepper.point()[1], 0.09, 1e-11);
   EXPECT_EQ(valley.highest_x, 0.3);
   EXPECT_LT(stepper.gradient_norm(), 1e-5);
+}
+
+TEST(LevenbergMarquardt, AStepAllocatesNothing) {
+  for (const bool ill_conditioned : {false, true}) {
+    Valley valley;
+    valley.foldable = true;
+    valley.steepness = ill_conditioned ? 1e7 : 1000;
+    LevenbergMarquardt stepper(valley, start, {.bounds = {.upper = {0.3, infinity}}});
+    const std::size_t before = testing::allocations;
+    while (stepper.step() == Move::moved) {
+    }
+    EXPECT_EQ(testing::allocations, before);
+    EXPECT_EQ(valley.folds > 0, ill_conditioned);
+    EXPECT_EQ(stepper.point()[0], 0.3);
+  }
 }
 
 TEST(LevenbergMarquardt, GoesOnWhenTheProblemChanges) {

@@ -5,6 +5,8 @@
 #include <thalweg/base/random.hpp>
 #include <thalweg/models/curve_fit.hpp>
 
+#include "support/allocations.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -95,6 +97,45 @@ TEST(CurveFit, FindsAPeakFarFromItsStart) {
   expect_converged_to(sample.fit("a*exp(-((x - b)/c)^2)", abc, {1, 1, 1}), {40, 531, 7}, 0.01);
   expect_converged_to(sample.fit("a*exp(-((x - b)/c)^2)", abc, {0, 1, 1}, {.bounds = {{0, 0, 0}}}),
                       {40, 531, 7}, 0.01);
+}
+
+TEST(CurveFit, AMinimumThatExplainsLittleIsNotTheEnd) {
+  const Sample wave("2*sin(3*x + 0.5)", 0, 10, 0.1, 100);
+  EXPECT_LT(wave.fit("a*sin(b*x + c)", abc, {1, 1, 1}, {.method = "lm"}).r2, 0.1);
+  const CurveFit fit = wave.fit("a*sin(b*x + c)", abc, {1, 1, 1});
+  EXPECT_EQ(fit.outcome, Outcome::converged) << fit.message;
+  EXPECT_GT(fit.r2, 0.99);
+}
+
+TEST(CurveFit, AFaintTrendKeepsItsOwnMinimum) {
+  const Sample faint("1 + 0.5*exp(-0.3*x)", 0, 10, 0.5, 400);
+  const CurveFit plain = faint.fit("a*exp(-b*x)", {"a", "b"}, {1, 0.1}, {.method = "lm"});
+  EXPECT_LT(plain.r2, 0.1);
+  EXPECT_EQ(faint.fit("a*exp(-b*x)", {"a", "b"}, {1, 0.1}).parameters, plain.parameters);
+}
+
+TEST(CurveFit, AnInvalidStartShowsItsRow) {
+  const Sample sample("1 + x", 0, 5, 0);
+  EXPECT_THAT(sample.fit("a*log(x)", {"a"}, {1}).message, HasSubstr("model is not finite at the start, first at row 1, where x = 0"));
+  EXPECT_THAT(sample.fit("sqrt(x - a)", {"a"}, {0}).message, HasSubstr("slope is not finite"));
+}
+
+TEST(CurveFit, CalendarYearsInAnExponentGetAdviceOnAnOrigin) {
+  const CurveFit fit = Sample("3*exp(-0.7*(x - 2000)) + 1", 2000, 2010, 0.05).fit(decay, abc, {1, 1, 1});
+  EXPECT_EQ(fit.outcome, Outcome::stalled);
+  EXPECT_THAT(fit.message, HasSubstr("subtract an origin"));
+}
+
+TEST(CurveFit, StepsAllocateOnlyWhenProjectionTakesOver) {
+  std::size_t before = 0, allocating_steps = 0;
+  Options options{.method = "lm"};
+  options.on_step = [&](const Progress& progress) {
+    allocating_steps += progress.step > 0 && thalweg::testing::allocations > before ? 1 : 0;
+    before = testing::allocations;
+  };
+  const CurveFit fit = Sample("0.005*exp(6000/(x + 350))", 50, 125, 0).fit("a*exp(b/(x + c))", abc, {2, 4e5, 2.5e4}, options);
+  EXPECT_GT(fit.steps, 20);
+  EXPECT_LE(allocating_steps, 1);
 }
 
 TEST(CurveFit, ABoundThatMergesTwoTermsIsNotTheEnd) {

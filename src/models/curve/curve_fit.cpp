@@ -25,6 +25,15 @@ std::string row_name(const CurveData& data, std::size_t row) {
   return data.lines.empty() ? fmt::format("row {}", row + 1) : fmt::format("line {}", data.lines[row]);
 }
 
+std::string invalid_start_text(const CurveData& data, std::size_t row, bool only_slope) {
+  std::vector<std::string> values;
+  for (std::size_t k = 0; k < data.columns.size(); ++k) {
+    values.push_back(fmt::format("{} = {}", data.names[k], rounded(data.columns[k][row], 6)));
+  }
+  return fmt::format("The model{} is not finite at the start, first at {}{}{}. Give another start or, if none can suit that row, leave it out.",
+                     only_slope ? "'s slope" : "", row_name(data, row), values.empty() ? "" : ", where ", listed(values));
+}
+
 [[noreturn]] void refuse_row(const CurveData& data, std::size_t row, const std::string& fault) {
   if (data.lines.empty()) throw Error(fmt::format("{} in row {}.", fault, row + 1));
   throw Error(fault + ".", {.file = data.file, .line = data.lines[row]});
@@ -133,9 +142,7 @@ CurveFit fit_rows(RowResiduals& problem, const CurveData& data, ConstSpan start,
   fit.seconds = clock.seconds();
   if (fit.outcome == Outcome::invalid_start) {
     if (const std::size_t row = problem.first_bad_row(start); row < problem.rows()) {
-      fit.message =
-          fmt::format("The model or its slope is not finite at the start, first at {}. Give another start.",
-                      row_name(data, row));
+      fit.message = invalid_start_text(data, row, std::isfinite(problem.loss(start)));
     }
     return fit;
   }

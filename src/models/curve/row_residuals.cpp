@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <numeric>
 
 #include <thalweg/base/error.hpp>
@@ -14,11 +13,12 @@
 #include <thalweg/kernels/symmetric.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "kernels/cache_line.hpp"
+
 namespace thalweg::curve {
 namespace {
 
 constexpr std::size_t longest_block = 128;
-constexpr std::size_t line_doubles = 8;
 // An odd number of cache lines, so that the rows of a block do not compete for the same sets.
 constexpr std::size_t block_stride = longest_block + line_doubles;
 // Up to here, dot products of the block's rows beat the matrix product, which packs them first.
@@ -69,6 +69,7 @@ RowResiduals::RowResiduals(std::size_t size, std::size_t rows, ConstSpan observe
                     "other units.",
                     rounded(most)));
   }
+  variance_ = variance_of_observed();
   parts_.assign(thalweg::part_count(rows * (size + 4) * 4),
                 {Vector((size + 1) * block_stride + line_doubles), Matrix(size, size), Vector(size),
                  TriangularFactor(size + 1)});
@@ -85,7 +86,7 @@ void RowResiduals::weigh(ConstSpan weights) {
   }
 }
 
-double RowResiduals::variance() const {
+double RowResiduals::variance_of_observed() const {
   const auto mean_of = [&](auto term) {
     double sum = 0;
     for (std::size_t i = 0; i < observed_.size(); ++i) {
@@ -100,10 +101,7 @@ double RowResiduals::variance() const {
 
 MatrixView<double> RowResiduals::fill_block(Need need, std::size_t part, std::size_t first,
                                             std::size_t count) {
-  void* start = parts_[part].block.data();
-  std::size_t room = parts_[part].block.size() * sizeof(double);
-  std::align(line_doubles * sizeof(double), sizeof(double), start, room);
-  const MatrixView<double> block{static_cast<double*>(start), size_ + 1, count, block_stride};
+  const MatrixView<double> block{line_aligned(parts_[part].block), size_ + 1, count, block_stride};
   const Span last = row_of(block, size_);
   fill(need, part, first, block.middle_rows(0, size_), last);
   if (need != Need::bends && !observed_.empty()) add_scaled(last, -1, observed_.subspan(first, count));

@@ -32,7 +32,7 @@ class RowResiduals : public ResidualProblem {
   std::size_t weighted_rows() const { return weighted_rows_; }  ///< Those whose weight is not zero.
   double total_weight() const { return total_weight_; }
   /// The loss of the best constant.
-  double variance() const;
+  double variance() const { return variance_; }
   /// The first row whose residual or slopes are not finite, or `rows()`.
   std::size_t first_bad_row(ConstSpan x);
   std::size_t passes() const { return passes_; }
@@ -77,6 +77,7 @@ class RowResiduals : public ResidualProblem {
 
   void remember_linearization(ConstSpan x);
   void weigh(ConstSpan weights);
+  double variance_of_observed() const;
   MatrixView<double> fill_block(Need need, std::size_t part, std::size_t first, std::size_t count);
   double pass(Need need, Fold fold);
   double slope_pass(Need need, Span slope, Matrix* gram);
@@ -89,6 +90,7 @@ class RowResiduals : public ResidualProblem {
   Vector row_factors_;  ///< The roots of the weights, scaled to a mean square of 1; or empty.
   double total_weight_;
   double data_norm_ = 0;
+  double variance_ = 0;
   Linearization last_;  ///< The check asks again for what the last step had.
   Matrix linear_factor_;
   Vector linear_step_;

@@ -20,6 +20,12 @@ constexpr int most_escapes = 12;
 constexpr double damping_near_floor = 1e-9;
 // Losses closer than this belong to the same floor.
 constexpr double tie = 1e-9;
+// A minimum that explains less of the variance than this is often one on noise, beside a far better one. In a
+// long table a faint trend is real, so there it must also be worth fewer rows than this.
+constexpr double least_r2 = 0.1;
+constexpr double least_rows_explained = 1000;
+// Such a minimum gives way only to one with at most this share of its loss.
+constexpr double clear_gain = 0.8;
 
 struct Attempt {
   std::unique_ptr<LevenbergMarquardt> stepper;
@@ -50,8 +56,8 @@ class Searcher {
     if (best_.stepper->finite()) {
       if (!head_start.empty()) jump_to(head_start);
       descend(best_, steps_of_first_start);
-      if (!best_.satisfies() && may_go_on() && options_.method == "auto" && !problem_.is_linear())
-        try_other_starts();
+      const bool may_restart = may_go_on() && options_.method == "auto" && !problem_.is_linear();
+      if (may_restart && (!best_.satisfies() || explains_little())) try_other_starts();
       if (best_.finding.ground != Ground::minimum && may_go_on()) descend(best_, SIZE_MAX);
     }
     descent_.hand_over(*best_.stepper);
@@ -81,6 +87,12 @@ class Searcher {
   }
 
   bool may_go_on() const { return descent_.stopped_by() == StoppedBy::automatic && !descent_.budget_spent(); }
+
+  bool explains_little() const {
+    const double variance = problem_.variance();
+    const double least = std::min(least_r2, least_rows_explained / static_cast<double>(problem_.rows()));
+    return variance > 0 && best_.stepper->loss() > (1 - least) * variance;
+  }
 
   // Plain steps keep nearer to the start, so they go first. If they crawl, projection takes over.
   void take_steps(Attempt& attempt, const Indices& frozen, std::size_t& steps_left) {
@@ -112,13 +124,14 @@ class Searcher {
       return clock_.seconds() >= options_.stop.seconds.value_or(infinity) ||
              (options_.interrupted && options_.interrupted());
     };
+    const double goal = best_.satisfies() ? clear_gain * best_.stepper->loss() : infinity;
     for (const Vector& start : starts_.best(most_other_starts, give_up)) {
       if (!may_go_on() || (best_.satisfies() && result_.other_starts >= fewest_other_starts)) return;
       Attempt attempt{stepper_at(start)};
       if (!attempt.stepper->finite()) continue;
       ++result_.other_starts;
       descend(attempt, steps_of_other_start);
-      if (!attempt.beats(best_)) continue;
+      if (!attempt.beats(best_) || attempt.stepper->loss() > goal) continue;
       best_ = std::move(attempt);
       result_.moved_start = true;
     }

@@ -13,6 +13,9 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+// Near here the square of a parameter's slopes underflows, so the check cannot see its effect.
+constexpr double runaway_size = 1e140;
+
 std::string named(const Indices& indices, const Names& names) {
   Names chosen;
   for (const std::size_t j : indices) chosen.push_back(parameter_name(names, j));
@@ -27,7 +30,7 @@ std::string success(const CurveFit& fit, const Search& search, const Names& name
   const Finding& found = search.finding;
   std::string text = fmt::format("Converged in {} to {}.", counted(fit.steps, "step"),
                                  found.exact ? "an exact fit" : "a local minimum");
-  if (search.moved_start) text += " The given start led to no minimum, so the fit began again from another.";
+  if (search.moved_start) text += " The given start led to no good fit, so the fit began again from another.";
   if (!found.at_bound.empty()) text += fmt::format(" A bound holds {}.", named(found.at_bound, names));
   if (!found.cornered.empty())
     text += fmt::format(" The minimum is on a kink or a fold in {}.", named(found.cornered, names));
@@ -47,6 +50,10 @@ std::size_t least_settled(const CurveFit& fit, const Finding& found) {
 std::string failure(const CurveFit& fit, const Finding& found, const Names& names) {
   if (found.ground == Ground::saddle)
     return "The point is a saddle, not a minimum. Change the start a little.";
+  const auto huge = std::ranges::find_if(fit.parameters, [](double value) { return std::abs(value) > runaway_size; });
+  if (huge != fit.parameters.end()) {
+    return fmt::format("{} has run to {}. If a column is far from zero, as calendar years are, subtract an origin from it in the formula; else give bounds or another start.", parameter_name(names, huge - fit.parameters.begin()), rounded(*huge));
+  }
   if (found.ground == Ground::degenerate && !found.idle.empty()) {
     return fmt::format(
         "Here {} {} no effect on the curve, so this is a flat tail and not a minimum. Give a start "
