@@ -18,8 +18,8 @@ using ::testing::ThrowsMessage;
 void expect_plain_derivatives(const Example& example, const DesignView& design) {
   const Objective objective = glm_objective({design, example.y, example.weights}, example.options);
   Random random(2);
-  Vector w(example.options.form.coefficient_count(example.x.columns())), v = w, found = w, ahead = w, wanted,
-                                                                         later;
+  const std::size_t size = example.options.form.coefficient_count(example.x.columns());
+  Vector w(size), v(size), found(size), ahead(size), wanted, later;
   for (std::size_t j = 0; j < w.size(); ++j) {
     w[j] = random.uniform(-0.3, 0.3);
     v[j] = random.uniform(-1, 1);
@@ -59,6 +59,17 @@ TEST(GlmKernels, MatchAPlainLoopInEveryLayoutAndInstructionSet) {
       });
     }
   }
+}
+
+TEST(GlmKernels, SoftmaxKeepsTheDigitsOfAWellFittedRow) {
+  const Example example = example_of({Family::logistic, 3, false}, 1, {1}, {0});
+  const Objective objective = glm_objective(example.data(), example.options);
+  const double odds = 2 * std::exp(-50.0);
+  on_every_instruction_set([&] {
+    Vector gradient(3);
+    EXPECT_NEAR(objective.loss_and_gradient(Vector{50, 0, 0}, gradient) / odds, 1, 1e-13);
+    EXPECT_NEAR(gradient[0] / odds, -1, 1e-13);
+  });
 }
 
 TEST(GlmFit, ReachesTheMinimumUnderEveryPenalty) {
@@ -164,6 +175,16 @@ TEST(GlmFit, ValidationReturnsTheBestPoint) {
     EXPECT_NEAR(fit.validation_metrics->loss, std::ranges::min(fit.validation_losses), 1e-9);
     EXPECT_GT(fit.validation_losses.back(), fit.validation_metrics->loss);
   }
+}
+
+TEST(GlmFit, ValidationStillNamesRedundantColumns) {
+  Example example = random_example({Family::logistic}, 400, 25);
+  for (std::size_t i = 0; i < 400; ++i) example.x(i, 7) = 3;
+  example.options.validation = example.rows(80, 320);
+  const GlmFit fit = fit_glm(example.rows(0, 80), example.options);
+  EXPECT_EQ(fit.stopped_by, StoppedBy::validation);
+  EXPECT_EQ(fit.redundant.size(), 1);
+  EXPECT_THAT(fit.message, HasSubstr("x[7] (constant)"));
 }
 
 TEST(GlmFit, ValidationDoesNotHideDivergence) {

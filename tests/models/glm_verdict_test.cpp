@@ -19,7 +19,8 @@ TEST(GlmRedundancy, NamesConstantAndCollinearColumnsAndFitsTheRest) {
     }
     const GlmFit fit = example.fit();
     EXPECT_EQ(fit.outcome, Outcome::converged);
-    EXPECT_THAT(fit.message, HasSubstr("site (constant) and fahrenheit (collinear with celsius)"));
+    EXPECT_THAT(fit.message,
+                HasSubstr("site (constant but for its last digits) and fahrenheit (collinear with celsius)"));
     EXPECT_EQ(fit.parameters[fit.parameters.size() - 3], 0);
     EXPECT_LT(example.steepness(fit.parameters), 1e-8);
   }
@@ -83,7 +84,7 @@ TEST(GlmSeparation, OneClassOfThree) {
   for (std::size_t j = 0; j < 9; ++j) EXPECT_EQ(std::isfinite(fit.parameters[j]), j != 7) << j;
 }
 
-// Nearly collinear columns have large finite coefficients, which once hid the separating direction.
+// Nearly collinear columns have large finite coefficients, which can hide the separating direction.
 TEST(GlmSeparation, AlongADifferenceOfNearlyEqualColumns) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Example example = random_example({Family::logistic}, 60, 3, seed);
@@ -103,6 +104,32 @@ TEST(GlmSeparation, TheLeastOverlapGivesAFiniteFit) {
         example_of({Family::logistic}, 1, {-3, -2, -1, overlap, 0, 1, 2, 3}, {0, 0, 0, 0, 1, 1, 1, 1});
     EXPECT_EQ(example.fit().outcome, overlap > 0 ? Outcome::converged : Outcome::separable) << overlap;
   }
+}
+
+// Six rows that fix the sum of three coefficients at log 2, and then positive ones.
+GlmFit fit_with_positive_rows(const Vector& rows) {
+  Vector values(9, -1.0), targets{0, 0, 1, 1, 1, 0};
+  values.resize(18, 1.0);
+  values.insert(values.end(), rows.begin(), rows.end());
+  targets.resize(values.size() / 3, 1.0);
+  return example_of({Family::logistic}, 3, values, targets).fit();
+}
+
+// The direction (0, 1, −1) improves the first row alone. The run's own heading makes it worse, as the row is
+// fitted too well to have a say.
+TEST(GlmSeparation, BehindARowThatIsFittedTooWellToCount) {
+  const GlmFit fit = fit_with_positive_rows({100, 103, 101, 900, 901, 901, 0, -1, -1});
+  ASSERT_EQ(fit.outcome, Outcome::separable) << fit.message;
+  EXPECT_EQ(fit.separation->rows, 1);
+  EXPECT_EQ(fit.parameters[1], infinity);
+  EXPECT_EQ(fit.parameters[2], -infinity);
+}
+
+// The minimum is finite, but lies where two rows with slopes near 1e-135 balance.
+TEST(GlmSeparation, AMinimumLostInRoundingIsNotBlamedOnCollinearity) {
+  const GlmFit fit = fit_with_positive_rows({0, 1, 1, 900, 899, 899});
+  EXPECT_EQ(fit.outcome, Outcome::stalled);
+  EXPECT_THAT(fit.message, HasSubstr("nearly perfectly"));
 }
 
 TEST(GlmInference, StraightLineHasTheTextbookFigures) {

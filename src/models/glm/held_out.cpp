@@ -8,6 +8,7 @@
 #include <thalweg/base/wording.hpp>
 
 #include "models/glm/evaluate.hpp"
+#include "models/glm/verdict.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -63,13 +64,18 @@ void HeldOut::restore_best(GlmFit& fit) {
   fit.metrics = metrics_of(training_, best.rows);
   fit.outcome = Outcome::stopped;
   fit.separation.reset();
-  fit.redundant.clear();
+  // An early point may be from before the columns were examined.
+  const std::size_t last_output = training_.size() - training_.design.width();
+  std::erase_if(training_.redundant,
+                [&](const RedundantColumn& one) { return best.theta[last_output + 1 + one.column] != 0; });
+  fit.redundant = training_.redundant;
   fit.exact = false;
   fit.exact_columns.clear();
   if (ended_the_run_ || fit.stopped_by == StoppedBy::automatic) {
     fit.stopped_by = StoppedBy::validation;
     fit.message = fmt::format("Stopped after {}, as the loss on the validation rows had risen.",
-                              counted(fit.steps, "step"));
+                              counted(fit.steps, "step")) +
+                  redundancy_text(training_);
   }
   fit.message +=
       fmt::format(" The coefficients are those of step {}, where the validation loss was lowest: {}.",

@@ -35,8 +35,9 @@ struct LassoModel {
     Sweep result;
     for (std::size_t j = 0; j < x.size(); ++j) {
       const double curvature = hessian(j, j);
-      if (!(curvature > 0)) continue;
       const double pull = curvature * x[j] - gradient[j];
+      // Without curvature, a coefficient can only be pulled to zero by its penalty.
+      if (!(curvature > 0 || std::abs(pull) < penalties[j])) continue;
       const double value = std::abs(pull) <= penalties[j]
                                ? 0
                                : x[j] - (gradient[j] + std::copysign(penalties[j], pull)) / curvature;

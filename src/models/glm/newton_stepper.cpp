@@ -8,6 +8,7 @@
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "models/glm/flat.hpp"
+#include "models/glm/fresh_heading.hpp"
 #include "models/glm/separation.hpp"
 
 namespace thalweg::glm {
@@ -247,17 +248,24 @@ std::optional<double> NewtonStepper::miss_to_try() {
   return all_correct ? 1 : miss;
 }
 
+// θ has gone far along a separating direction, but large finite coefficients can hide that. The next step has
+// none. A fresh heading costs a fit of its own, so it waits until the run has failed a check.
+bool NewtonStepper::find_separation(double miss) {
+  if (separate(problem_, here_.theta, here_.theta, miss)) return true;
+  if (!factor_) return false;
+  if (separate(problem_, here_.theta, direction_, miss)) return true;
+  if (!is_stuck() && !check_.runaway) return false;
+  const Vector heading = fresh_heading(problem_, here_.theta, miss);
+  return !heading.empty() && separate(problem_, heading, heading, miss);
+}
+
 bool NewtonStepper::simplify() {
   if (rough_ || !problem_.may_separate() || problem_.free_coefficients().empty()) return false;
   const std::optional<double> miss = miss_to_try();
   if (!miss) return false;
   // A factor that raised no doubt has already shown that no column is redundant.
   const bool held_more = !factor_ && examine_columns();
-  // θ has gone far along a separating direction, but large finite coefficients can hide that. The next
-  // step has none.
-  const bool separated = separate(problem_, here_.theta, here_.theta, *miss) ||
-                         (factor_ && separate(problem_, here_.theta, direction_, *miss));
-  if (!separated && !held_more) return false;
+  if (!find_separation(*miss) && !held_more) return false;
   slots_ = Slots::of(problem_);
   columns_examined_ = true;
   stride_ = 1;

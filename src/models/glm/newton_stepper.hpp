@@ -45,6 +45,7 @@ class NewtonStepper final : public ModelStepper {
   double row_curvature() const;
   Sample& sample();
   std::optional<double> miss_to_try();
+  bool find_separation(double miss);
 
   bool rough_;
   Slots slots_;

@@ -28,7 +28,11 @@ double OrthantStepper::sharpening_cost() const {
   return problem_.quadratic() ? infinity : std::ldexp(4.0, static_cast<int>(diagonals_built_));
 }
 
-double OrthantStepper::slope_of_direction() {
+double OrthantStepper::aim() {
+  if (!diagonal_) sharpen();
+  for (std::size_t j = 0; j < fixed_.size(); ++j) {
+    fixed_[j] = problem_.held[j] || (problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0);
+  }
   copy(direction_, slope_);
   memory_.apply(direction_, [&](Span v) {
     diagonal_->solve(v, fixed_);
@@ -40,15 +44,7 @@ double OrthantStepper::slope_of_direction() {
         fixed_[j] || (problem_.l1[j] > 0 && here_.theta[j] == 0 && direction_[j] * slope_[j] < 0);
     direction_[j] = stays ? 0 : -direction_[j];
   }
-  return dot(slope_, direction_);
-}
-
-double OrthantStepper::aim() {
-  if (!diagonal_) sharpen();
-  for (std::size_t j = 0; j < fixed_.size(); ++j) {
-    fixed_[j] = problem_.held[j] || (problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0);
-  }
-  return std::abs(slope_of_direction());
+  return std::abs(dot(slope_, direction_));
 }
 
 bool OrthantStepper::advance() {

@@ -24,8 +24,6 @@ class OrthantStepper final : public ModelStepper {
   double unit_decrement() const override;
   std::size_t patience() const override { return 60; }
 
-  double slope_of_direction();
-
   std::optional<Diagonal> diagonal_;
   std::size_t diagonals_built_ = 0;
   double diagonal_scale_ = 1;

@@ -109,8 +109,9 @@ double Problem::loss_noise(const Iterate& point) const {
   const Family family = options.form.family;
   if (quadratic()) score_size += unit() - 1;
   const double score_noise = epsilon * score_size;
+  // A row's slope in a logistic model is at most its loss; the factor allows for rows far from the centre.
   const double slope = family == Family::logistic
-                           ? 1
+                           ? std::min(1.0, 100 * point.rows.loss)
                            : std::sqrt(point.rows.loss * (family == Family::poisson ? targets.mean : 1));
   const double summing = epsilon * (16 + std::sqrt(targets.rows) / 4) * point.loss;
   return summing + 4 * score_noise * (slope + score_noise);

@@ -13,6 +13,7 @@ namespace thalweg::glm {
 namespace {
 
 constexpr int most_rounds = 8;
+constexpr double most_margins = 2e7;
 
 // Calls `visit(place, margin)` for each output of each row that still counts. The margin is how far the
 // scores go towards fitting it in the limit. A count above zero has no such limit: it is best left alone.
@@ -34,6 +35,21 @@ void for_each_margin(Likelihood& rows, ConstSpan theta, const Flags& ignored, co
       }
     }
   }
+}
+
+// Marks what θ misses by less than `miss` as separated, and returns the number of new marks on all ranks.
+double mark_fitted(Problem& problem, ConstSpan theta, double miss, const Flags& earlier) {
+  Likelihood& rows = problem.likelihood;
+  const double usual = rows.family() == Family::poisson ? std::min(problem.targets.mean, 1.0) : 1;
+  const double least_margin = std::max(-std::log(miss * usual), 0.0);
+  double marks = 0;
+  rows.separated.resize(problem.design.rows * rows.outputs());
+  for_each_margin(rows, theta, earlier, [&](std::size_t place, double margin) {
+    rows.separated[place] = margin > least_margin;
+    marks += rows.separated[place];
+  });
+  problem.design.ranks->sum({&marks, 1});
+  return marks;
 }
 
 struct FlatPart {
@@ -77,12 +93,14 @@ FlatPart flat_part(Problem& problem, ConstSpan heading) {
   return flat;
 }
 
+double negligible_margin(ConstSpan direction) { return 1e-7 + 1e-13 * max_abs(direction); }
+
 enum class Finding { separates, fails, unmarked_some };
 
 // Takes the mark off each row that the direction does not improve.
 Finding test_direction(Problem& problem, ConstSpan direction, const Flags& earlier) {
   Likelihood& rows = problem.likelihood;
-  const double negligible = 1e-7 + 1e-13 * max_abs(direction);
+  const double negligible = negligible_margin(direction);
   if (max_abs(direction) == 0) return Finding::fails;
   Vector counts(3);
   double &worsened = counts[0], &improved = counts[1], &unmarked = counts[2];
@@ -119,15 +137,7 @@ bool row_is_separated(const Likelihood& rows, std::size_t row) {
 bool separate(Problem& problem, ConstSpan theta, ConstSpan heading, double miss) {
   Likelihood& rows = problem.likelihood;
   const Flags earlier = rows.separated, held = problem.held;
-  const double usual = rows.family() == Family::poisson ? std::min(problem.targets.mean, 1.0) : 1;
-  const double least_margin = -std::log(miss * usual);
-  bool any = false;
-  rows.separated.resize(problem.design.rows * rows.outputs());
-  for_each_margin(rows, theta, earlier, [&](std::size_t place, double margin) {
-    rows.separated[place] = margin > std::max(least_margin, 0.0);
-    any = any || rows.separated[place];
-  });
-  Finding finding = problem.design.ranks->any(any) ? Finding::unmarked_some : Finding::fails;
+  Finding finding = mark_fitted(problem, theta, miss, earlier) > 0 ? Finding::unmarked_some : Finding::fails;
   for (int round = 0; round < most_rounds && finding == Finding::unmarked_some; ++round) {
     const FlatPart flat = flat_part(problem, heading);
     finding = test_direction(problem, flat.direction, earlier);
@@ -139,6 +149,34 @@ bool separate(Problem& problem, ConstSpan theta, ConstSpan heading, double miss)
   }
   rows.separated = earlier;
   return false;
+}
+
+FlatDirections flat_directions(Problem& problem, ConstSpan theta, double miss) {
+  Likelihood& rows = problem.likelihood;
+  const Flags earlier = rows.separated, held = problem.held;
+  const double marks = mark_fitted(problem, theta, miss, earlier);
+  FlatDirections flat;
+  if (marks > 0 && Slots::of(problem).fit_in_memory()) {
+    hold_flat_coefficients(problem, [&](std::size_t, ConstSpan direction) {
+      const auto count = static_cast<double>(flat.directions.size() + 1);
+      if (count * (marks + static_cast<double>(problem.size())) > most_margins) return;
+      flat.directions.emplace_back(direction.begin(), direction.end());
+    });
+  }
+  problem.held = held;
+  Flags ignored = std::exchange(rows.separated, earlier);
+  for (std::size_t place = 0; place < ignored.size(); ++place) {
+    ignored[place] = !ignored[place] || (!earlier.empty() && earlier[place]);
+  }
+  flat.margins = Matrix(std::ranges::count(ignored, 0), flat.directions.size());
+  for (std::size_t k = 0; k < flat.directions.size(); ++k) {
+    const double negligible = negligible_margin(flat.directions[k]);
+    std::size_t row = 0;
+    for_each_margin(rows, flat.directions[k], ignored, [&](std::size_t, double margin) {
+      flat.margins(row++, k) = std::abs(margin) > negligible ? margin : 0;
+    });
+  }
+  return flat;
 }
 
 Separation describe_separation(const Problem& problem) {

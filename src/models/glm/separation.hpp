@@ -11,6 +11,14 @@ namespace thalweg::glm {
 /// Jennrich, 1991). `Problem::runaway` gains the coefficients that are not finite.
 bool separate(Problem& problem, ConstSpan theta, ConstSpan heading, double miss);
 
+/// The directions that change only the rows which θ misses by less than `miss`.
+struct FlatDirections {
+  std::vector<Vector> directions;  ///< As many as memory allows.
+  Matrix margins;                  ///< How much each direction, a column, improves each output of those rows.
+};
+
+FlatDirections flat_directions(Problem& problem, ConstSpan theta, double miss);
+
 /// The columns and rows of the separation that was found.
 Separation describe_separation(const Problem& problem);
 

@@ -86,9 +86,9 @@ void summarise_quantity(Targets& targets, const Observations& data, const GlmFor
   if (const double size = sums[1] / targets.weight; size > 0 && size < 1e-120) {
     throw Error(fmt::format("Targets of about {} are too small to square. Rescale them.", rounded(size)));
   }
-  targets.variance = sums[0] / targets.weight;
-  targets.zero_loss = targets.variance + mean * mean;
-  targets.null_loss = form.intercept ? targets.variance : targets.zero_loss;
+  const double variance = sums[0] / targets.weight;
+  targets.zero_loss = variance + mean * mean;
+  targets.null_loss = form.intercept ? variance : targets.zero_loss;
 }
 
 void summarise_classes(Targets& targets, const Observations& data, const GlmForm& form, const Ranks& ranks) {

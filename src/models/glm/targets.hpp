@@ -9,7 +9,6 @@ struct Targets {
   double weight = 0;
   double rows = 0;  ///< That have any weight.
   double mean = 0;
-  double variance = 0;   ///< Linear.
   Vector class_weights;  ///< Logistic.
 
   /// The loss of a perfect fit, which the kernels leave out, as do the two losses below. Poisson has one.
@@ -19,7 +18,6 @@ struct Targets {
 
   /// Throws an Error that names a row whose target or weight the model cannot take.
   Targets(const Observations& data, const GlmForm& form, const Ranks& ranks);
-  Targets() = default;
 };
 
 }  // namespace thalweg::glm

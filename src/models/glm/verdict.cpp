@@ -14,6 +14,8 @@ namespace thalweg::glm {
 namespace {
 
 constexpr std::size_t most_named = 8;
+// Log-odds, or a log-mean, at which a row's slope is lost beside those of the others.
+constexpr double saturated_score = 30;
 
 std::string listed_columns(const Problem& problem, const Indices& columns) {
   std::vector<std::string> names;
@@ -34,7 +36,13 @@ std::string converged_text(const GlmFit& fit, const Check& check) {
       steps, counted(check.products, "Hessian-vector product"), error);
 }
 
-std::string stalled_text(const Check& check) {
+std::string stalled_text(Problem& problem, ConstSpan theta, const Check& check) {
+  if (!problem.quadratic() && problem.likelihood.reach(theta) > saturated_score) {
+    return fmt::format(
+        " Some rows are fitted so nearly perfectly that rounding hides the minimum, if there is one. {} L2 "
+        "penalty gives a clear one.",
+        problem.options.l2 > 0 ? "A larger" : "An");
+  }
   if (check.blunt) {
     return " Some columns are so nearly collinear that rounding hides the minimum. Leave some out, or add an "
            "L2 penalty.";
@@ -67,24 +75,6 @@ std::string separation_text(const Problem& problem, const Separation& separation
                          : " The other coefficients have not converged.";
   }
   return text + fmt::format(" An L2 penalty of {} gives a finite fit.", rounded(separation.suggested_l2));
-}
-
-std::string redundancy_text(const Problem& problem) {
-  std::vector<std::string> findings;
-  for (const auto& [column, depends_on] : problem.redundant) {
-    const std::string name = parameter_name(problem.options.column_names, column);
-    if (depends_on.empty()) {
-      findings.push_back(name + " (constant)");
-    } else {
-      // The names past those shown are only counted.
-      const bool shown = findings.size() < most_named;
-      findings.push_back(
-          shown ? fmt::format("{} (collinear with {})", name, listed_columns(problem, depends_on)) : name);
-    }
-  }
-  if (findings.empty()) return {};
-  return fmt::format(" Held at zero, as {} nothing: {}.", findings.size() == 1 ? "it adds" : "they add",
-                     listed(findings, most_named));
 }
 
 std::string open_text(const Problem& problem, const Check& check) {
@@ -140,6 +130,26 @@ void report_separation(GlmFit& fit, const Problem& problem, bool rest_checked) {
 
 }  // namespace
 
+std::string redundancy_text(Problem& problem) {
+  if (problem.redundant.empty()) return {};
+  const Diagonal spreads(problem, Vector(problem.size()));
+  std::vector<std::string> findings;
+  for (const auto& [column, depends_on] : problem.redundant) {
+    const std::string name = parameter_name(problem.options.column_names, column);
+    if (depends_on.empty()) {
+      findings.push_back(
+          name + (spreads.curvature(column + 1) > 0 ? " (constant but for its last digits)" : " (constant)"));
+    } else {
+      // The names past those shown are only counted.
+      const bool shown = findings.size() < most_named;
+      findings.push_back(
+          shown ? fmt::format("{} (collinear with {})", name, listed_columns(problem, depends_on)) : name);
+    }
+  }
+  return fmt::format(" Held at zero, as {} nothing: {}.", findings.size() == 1 ? "it adds" : "they add",
+                     listed(findings, most_named));
+}
+
 void give_verdict(GlmFit& fit, Problem& problem, ModelStepper& stepper) {
   if (fit.outcome == Outcome::invalid_start) return;
   const Check check = stepper.verdict();
@@ -155,7 +165,7 @@ void give_verdict(GlmFit& fit, Problem& problem, ModelStepper& stepper) {
     fit.message = converged_text(fit, check) + open_text(problem, check);
     find_exact_fit(fit, problem, stepper.here());
   } else if (fit.outcome == Outcome::stalled) {
-    fit.message += stalled_text(check);
+    fit.message += stalled_text(problem, stepper.here().theta, check);
   }
   fit.message += redundancy_text(problem);
 }

@@ -6,4 +6,7 @@ namespace thalweg::glm {
 /// Checks the stepper's point, and gives the finished run its outcome, message and findings.
 void give_verdict(GlmFit& fit, Problem& problem, ModelStepper& stepper);
 
+/// A sentence that names the problem's redundant columns, after a space; or nothing.
+std::string redundancy_text(Problem& problem);
+
 }  // namespace thalweg::glm
