@@ -19,15 +19,12 @@ Command solve_command();
 
 Command cancel_echo_command();
 
+Command pde_command();
+
 inline std::vector<Command> all_commands() {
   return {
-      minimize_command(),
-      analyze_command(),
-      fit_command(),
-      predict_command(),
-      solve_command(),
-      cancel_echo_command(),
-      explore_command(),
+      minimize_command(), analyze_command(),     fit_command(), predict_command(),
+      solve_command(),    cancel_echo_command(), pde_command(), explore_command(),
   };
 }
 

@@ -17,15 +17,17 @@ namespace {
 using Kind = Option::Kind;
 
 // A list for each column that the CSV would have.
-PredictionCounts predict_into(Json& report, const Model& model, const std::string& path, const TableOptions& options) {
+PredictionCounts predict_into(Json& report, const Model& model, const std::string& path,
+                              const TableOptions& options) {
   const std::vector<std::string>& classes = model.coding().classes;
-  const std::vector<std::string> names = prediction_columns(classes);
+  const std::vector<std::string> names = prediction_columns(model);
   std::vector<Json> columns(names.size(), Json::array());
   PredictionCounts counts = predict_in_batches(model, path, options, [&](const Matrix& answers) {
     for (std::size_t row = 0; row < answers.rows(); ++row) {
       const ConstSpan values = answers.row(row);
       auto column = columns.begin();
-      if (!classes.empty()) (column++)->append(std::isnan(values[0]) ? Json() : Json(classes[likeliest(values)]));
+      if (!classes.empty())
+        (column++)->append(std::isnan(values[0]) ? Json() : Json(classes[likeliest(values)]));
       for (const double value : values.last(columns.end() - column)) (column++)->append(value);
     }
   });
@@ -33,7 +35,8 @@ PredictionCounts predict_into(Json& report, const Model& model, const std::strin
   return counts;
 }
 
-PredictionCounts predict_to_file(const std::string& out, const Model& model, const std::string& path, const TableOptions& options) {
+PredictionCounts predict_to_file(const std::string& out, const Model& model, const std::string& path,
+                                 const TableOptions& options) {
   OutputFile file(out);
   PredictionCounts counts = predict_table(model, path, options, file);
   file.commit();
@@ -43,20 +46,25 @@ PredictionCounts predict_to_file(const std::string& out, const Model& model, con
 int run(const Arguments& arguments) {
   const std::string path = *arguments.text("TABLE");
   const std::string out = arguments.text("--out").value_or("-");
-  if (path == "-" && arguments.text("MODEL") == "-") throw Error("Only one file can come from standard input.");
+  if (path == "-" && arguments.text("MODEL") == "-")
+    throw Error("Only one file can come from standard input.");
   const TableOptions options = table_options_from(arguments);
   const std::unique_ptr<Model> model = load_model(*arguments.text("MODEL"));
   Json report;
-  const PredictionCounts counts = out == "-" && arguments.has("--json") ? predict_into(report, *model, path, options)
-                                                                        : predict_to_file(out, *model, path, options);
+  const PredictionCounts counts = out == "-" && arguments.has("--json")
+                                      ? predict_into(report, *model, path, options)
+                                      : predict_to_file(out, *model, path, options);
   if (arguments.has("--json")) {
-    print_json(report.set("rows", counts.rows).set("rows_with_gaps", counts.rows_with_gaps).set("notes", counts.notes));
+    print_json(report.set("rows", counts.rows)
+                   .set("rows_with_gaps", counts.rows_with_gaps)
+                   .set("notes", counts.notes));
     return 0;
   }
   std::string text = out == "-" ? "" : fmt::format("Wrote {} to {}.\n", counted(counts.rows, "row"), out);
   for (const std::string& note : counts.notes) text += note + '\n';
   if (counts.rows_with_gaps > 0) {
-    text += fmt::format("The prediction is empty for {} with a gap.\n", counted(counts.rows_with_gaps, "row"));
+    text +=
+        fmt::format("The prediction is empty for {} with a gap.\n", counted(counts.rows_with_gaps, "row"));
   }
   fmt::print(out == "-" ? stderr : stdout, "{}", printable(text));
   return 0;
@@ -69,9 +77,13 @@ Command predict_command() {
           "Apply a saved model to each row of a table",
           "predict model.json examples/flats.csv --out rents.csv",
           {{.name = "MODEL", .help = "A file from fit --save", .kind = Kind::input_file, .required = true},
-           {.name = "TABLE", .help = "A table with the model's columns, or - for standard input", .kind = Kind::input_file, .required = true}},
-          {{"Output", {{"--out", "TABLE", "Where to write the CSV (default: standard output)", Kind::output_file},
-                       {"--threads", "N", "Use at most this many threads"}}},
+           {.name = "TABLE",
+            .help = "A table with the model's columns, or - for standard input",
+            .kind = Kind::input_file,
+            .required = true}},
+          {{"Output",
+            {{"--out", "TABLE", "Where to write the CSV (default: standard output)", Kind::output_file},
+             {"--threads", "N", "Use at most this many threads"}}},
            table_options()},
           run};
 }

@@ -11,7 +11,7 @@ thalweg_library(jobs io least_squares network plot models pde)
 target_link_libraries(thalweg_jobs
   PUBLIC thalweg::core
   PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          $<BUILD_INTERFACE:taocpp::pegtl> PkgConfig::utf8proc)
+          $<BUILD_INTERFACE:taocpp::pegtl> PkgConfig::utf8proc PkgConfig::tomlplusplus)
 
 # Only echo/files uses the jobs and the sound libraries. A program that streams pulls in neither.
 thalweg_library(echo echo)

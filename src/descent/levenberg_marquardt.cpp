@@ -146,7 +146,14 @@ bool LevenbergMarquardt::accelerate() {
   if (wanted && problem_.bend(point_, velocity_, acceleration_)) {
     ++evaluations_;
     system_->solve_again(acceleration_);
-    const double bend = 2 * metric_norm(acceleration_) / length;
+    double bend = 2 * metric_norm(acceleration_) / length;
+    for (int pass = 1; pass < options_.bend_passes && bend <= options_.most_bend; ++pass) {
+      step_from(trial_, velocity_, 0.5, acceleration_);
+      problem_.bend(point_, trial_, acceleration_);
+      ++evaluations_;
+      system_->solve_again(acceleration_);
+      bend = 2 * metric_norm(acceleration_) / length;
+    }
     if (std::isfinite(bend)) {
       bend_per_length_ = bend > 0 ? bend / length : infinity;
       return bend <= options_.most_bend;

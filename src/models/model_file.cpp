@@ -30,6 +30,7 @@ constexpr std::array kinds = {
     Kind{"glm", load_linear_model},
     Kind{"curve", load_curve_model},
     Kind{"network", load_network_model},
+    Kind{"pde", load_pde_model},
 };
 
 json json_of(const Spelling& spelling) {

@@ -16,5 +16,6 @@ std::string model_file_text(std::string_view kind, const Coding& coding, nlohman
 std::unique_ptr<Model> load_linear_model(Coding coding, const nlohmann::json& contents);
 std::unique_ptr<Model> load_curve_model(Coding coding, const nlohmann::json& contents);
 std::unique_ptr<Model> load_network_model(Coding coding, const nlohmann::json& contents);
+std::unique_ptr<Model> load_pde_model(Coding coding, const nlohmann::json& contents);
 
 }  // namespace thalweg

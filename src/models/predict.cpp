@@ -20,7 +20,7 @@ Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts)
   const std::vector<std::size_t> rows = gapless_rows(table, feature_columns(table, coding));
   const bool sparse = model.takes_sparse() && better_sparse(coding, rows.size());
   const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
-  Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), 1));
+  Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), model.targets().size()));
   if (!rows.empty()) model.predict(inputs, answers);
   if (!all_finite(answers.values())) add_note("The model has no finite value for some rows.", counts);
   counts.rows += table.rows;
@@ -34,9 +34,9 @@ Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts)
   return spaced;
 }
 
-std::string csv_header(const std::vector<std::string>& classes) {
+std::string csv_header(const Model& model) {
   CsvWriter csv;
-  for (const std::string& name : prediction_columns(classes)) csv.label(name);
+  for (const std::string& name : prediction_columns(model)) csv.label(name);
   csv.end_row();
   return csv.take();
 }
@@ -58,7 +58,12 @@ std::size_t likeliest(ConstSpan probabilities) {
   return std::ranges::max_element(probabilities) - probabilities.begin();
 }
 
-std::vector<std::string> prediction_columns(const std::vector<std::string>& classes) {
+std::vector<std::string> prediction_columns(const Model& model) {
+  if (std::vector<std::string> targets = model.targets(); targets.size() > 1) {
+    for (std::string& name : targets) name.insert(0, "prediction=");
+    return targets;
+  }
+  const std::vector<std::string>& classes = model.coding().classes;
   if (classes.size() == 2) return {"prediction", "probability"};
   std::vector<std::string> names{"prediction"};
   for (const std::string& name : classes) names.push_back("probability=" + name);
@@ -83,7 +88,7 @@ PredictionCounts predict_table(const Model& model, const std::string& path, cons
   const std::vector<std::string>& classes = model.coding().classes;
   bool started = false;
   return predict_in_batches(model, path, options, [&](const Matrix& answers) {
-    if (!started) out.write(csv_header(classes));
+    if (!started) out.write(csv_header(model));
     started = true;
     std::vector<std::string> texts(part_count(answers.values().size() * cost_of_a_number));
     parallel_for(texts.size(), [&](std::size_t part) {

@@ -22,6 +22,9 @@ struct LevenbergMarquardtOptions {
   double shrink = 3;        ///< Divides λ after a step; scaled damping adapts it to how well the step did.
   double growth = 2;        ///< Multiplies λ after a refused trial; it doubles with each further one.
   double most_bend = 0.75;  ///< A trial is refused if 2‖a‖/‖v‖ is larger.
+  /// Each further pass measures the bend again, along v + a/2. Where `bend` is a difference over the whole
+  /// step, that follows the valley to higher order with the same factorisation.
+  int bend_passes = 1;
   /// Variable projection (Golub and Pereyra, 1973): the linear parameters go undamped, and are solved for at
   /// each trial. It costs a further pass, and cuts across a valley that they would bend.
   bool project = false;

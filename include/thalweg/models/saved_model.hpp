@@ -18,7 +18,9 @@ class Model {
 
   /// The columns that it reads, and its classes.
   virtual const Coding& coding() const = 0;
-  /// Fills a row of `out` for each row of `inputs`: one value, or for a classifier the probability of
+  /// What it predicts. The solution of a system of equations has several.
+  virtual std::vector<std::string> targets() const { return {coding().target}; }
+  /// Fills a row of `out` for each row of `inputs`: each target, or for a classifier the probability of
   /// each class. Inputs have no gaps, and are dense unless `takes_sparse`.
   virtual void predict(const DesignRows& inputs, Matrix& out) const = 0;
   virtual bool takes_sparse() const { return false; }
@@ -44,7 +46,8 @@ PredictionCounts predict_in_batches(const Model& model, const std::string& path,
 std::size_t likeliest(ConstSpan probabilities);
 
 /// `prediction`, and then `probability` for two classes or `probability=class` for each of more.
-std::vector<std::string> prediction_columns(const std::vector<std::string>& classes);
+/// Several targets get `prediction=target` each.
+std::vector<std::string> prediction_columns(const Model& model);
 
 /// Writes the answers as CSV. The caller commits `out`.
 PredictionCounts predict_table(const Model& model, const std::string& path, const TableOptions& options,

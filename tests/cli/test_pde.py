@@ -1,0 +1,162 @@
+import csv
+import json
+import math
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+PI = math.pi
+
+
+def pressure(x, t):
+    return 2 * math.exp(math.sin(2 * PI * (x - 343 * t) / 3))
+
+
+def wall(x, t):
+    return 293 - 100 * x + 15 * math.sin(5 * PI * x) * math.exp(-1.4 / 2300 / 880 * (5 * PI) ** 2 * t)
+
+
+def write_table(path, names, rows):
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in [names, *rows]))
+    return path.name
+
+
+def read_table(text):
+    return [
+        {name: float(value or "nan") for name, value in row.items()}
+        for row in csv.DictReader(text.splitlines())
+    ]
+
+
+def grid(width, height):
+    return [(width * i / 8, height * j / 8) for i in range(9) for j in range(9)]
+
+
+def ode(equation, *conditions, end=1, more=""):
+    lists = f'unknowns = ["u"]\nequations = ["{equation}"]\nconditions = {json.dumps(conditions)}\n'
+    return f"{lists}{more}\n[domain]\nt = [0, {end}]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "size", "exact", "allowed"),
+    [
+        ("wall", "x t T", (0.2, 21600), lambda x, t: [wall(x, t)], 1e-6),
+        ("plate", "x y u", (1, 1), lambda x, y: [math.cos(PI * x) * math.cosh(PI * y) / math.cosh(PI)], 3e-4),
+        ("sound", "x t p v", (3, 0.005), lambda x, t: [pressure(x, t), pressure(x, t) / 1.2 / 343], 1e-4),
+    ],
+)
+def test_the_defaults_solve_the_examples(thalweg, examples, tmp_path, name, columns, size, exact, allowed):
+    table = write_table(tmp_path / "exact.csv", columns.split(), [(*at, *exact(*at)) for at in grid(*size)])
+    report = thalweg.json("pde", examples / f"{name}.toml", "--reference", table)
+    assert report["outcome"] == "converged"
+    assert report["residual"] <= 1e-4
+    assert report["relative_error"] < allowed
+    assert "one solution of many" not in report["message"]
+
+
+def test_a_saved_system_predicts_what_out_wrote(thalweg, examples, tmp_path):
+    points = write_table(tmp_path / "at.csv", ["t", "x"], [(0.001, 1), (0.001, 7), (0.002, "")])
+    files = ["--at", points, "--out", "out.csv", "--save", "m.json", "--plot", "p.svg"]
+    assert thalweg.json("pde", examples / "sound.toml", "--steps", 3, *files)["outcome"] == "stopped"
+    written = read_table((tmp_path / "out.csv").read_text())
+    predicted = read_table(thalweg.run("predict", "m.json", points).stdout)
+    assert predicted[0] == {"prediction=p": written[0]["p"], "prediction=v": written[0]["v"]}
+    assert written[1]["p"] == pytest.approx(written[0]["p"])  # Two periods on.
+    assert math.isnan(written[2]["p"])
+    assert {"Solution p", "Residual", "Loss"} <= set(
+        ElementTree.parse(tmp_path / "p.svg").getroot().itertext()
+    )
+    late = write_table(tmp_path / "late.csv", ["t", "x"], [(1, 1)])
+    assert "outside the domain" in thalweg.error("predict", "m.json", late)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e6])
+def test_an_oscillator_in_any_units(thalweg, tmp_path, unit):
+    rows = [(unit * i / 10, math.sin(2 * i) / unit) for i in range(11)]
+    problem = ode(f"u_tt = -(20/{unit})^2*u", "t=0: u = 0", f"t=0: u_t = 20/{unit}^2", end=unit)
+    report = thalweg.json(
+        "pde", "-", "--reference", write_table(tmp_path / "u.csv", "tu", rows), stdin=problem
+    )
+    assert report["relative_error"] < 1e-3
+
+
+def test_a_constant_is_found_from_noisy_data(thalweg, tmp_path):
+    rows = [(i / 100, 5 * math.exp(-3 * i / 100) + 0.03 * (-1) ** i) for i in range(101)]
+    write_table(tmp_path / "data.csv", "tu", rows)
+    (tmp_path / "p.toml").write_text(ode("u_t = -k*u", more='data = "data.csv"\n[parameters]\nk = 0.2'))
+    report = thalweg.json("pde", "p.toml")
+    assert report["parameters"]["k"] == pytest.approx(3, rel=0.01)
+    assert report["misfit"] == pytest.approx(0.03 / 1.3, rel=0.1)
+    assert "overwrite" in thalweg.error("pde", "p.toml", "--save", "data.csv")
+
+
+def test_conditions_that_contradict_stall_and_still_give_values(thalweg, tmp_path):
+    points = write_table(tmp_path / "at.csv", "t", [(1,)])
+    problem = ode("u_t = 0", "t=0: u = 0", "t=1: u = 1")
+    report = thalweg.json("pde", "-", "--at", points, "--out", "out.csv", stdin=problem, status=1)
+    assert report["outcome"] == "stalled"
+    assert "largest in 'u_t = 0' near t = " in report["message"]
+    assert read_table((tmp_path / "out.csv").read_text()) == [{"t": 1, "u": 1}]
+
+
+def test_the_zero_solution_is_no_success(thalweg):
+    report = thalweg.json("pde", "-", stdin=ode("u_tt + 5*u = 0", "t=0: u = 0", "t=1: u = 0"), status=1)
+    assert report["outcome"] == "stalled"
+    assert "zero solution" in report["message"]
+
+
+def test_a_missing_condition_is_noted(thalweg):
+    assert "call for 2 conditions" in thalweg.json("pde", "-", stdin=ode("u_tt = 1", "t=0: u = 0"))["message"]
+
+
+@pytest.mark.parametrize("method", ["gd", "adam", "lbfgs"])
+def test_other_methods_descend_and_are_explained(thalweg, method):
+    problem = ode("u_t = -3*u", "t=0: u = 1")
+    report = thalweg.json("pde", "-", "--method", method, "--steps", 10, stdin=problem)
+    assert (report["outcome"], report["method"]) == ("stopped", method)
+    assert report["loss"] < report["start_loss"]
+    assert report["diagnosis"]["condition_number"] > 1e8
+
+
+def test_a_rate_that_is_too_large_diverges(thalweg):
+    report = thalweg.json(
+        "pde", "-", "--rate", 10, "--steps", 20, stdin=ode("u_t = -u", "t=0: u = 1"), status=1
+    )
+    assert report["outcome"] == "diverged"
+
+
+def test_a_seed_repeats_its_run(thalweg, examples):
+    losses = [
+        thalweg.json("pde", examples / "wall.toml", "--steps", 6, "--seed", seed)["loss"]
+        for seed in (1, 1, 2)
+    ]
+    assert losses[0] == losses[1] != losses[2]
+
+
+@pytest.mark.parametrize(
+    ("problem", "line", "words"),
+    [
+        (ode("u_t = -k*u"), 2, "Unknown name 'k'"),
+        (ode("u_x = u"), 2, "can be taken by t"),
+        (ode("u_tttt = u"), 2, "the limit is 3"),
+        (ode("u_t = u", "u = 1"), 3, "begins with where"),
+        (ode("u_t = u", "t=2: u = 1"), 3, "outside the domain"),
+        (ode("u_t = u", "x=0: u = 1"), 3, "value of a coordinate"),
+        (ode("u_t = u", more='periodc = ["t"]'), 4, "Did you mean 'periodic'"),
+        (ode("u_t = u", more='data = "absent.csv"'), 4, "no file"),
+        (ode("u_t = u", more="[parameters]\nk = 1"), 5, "in no equation"),
+        (ode("u_t = u", end=0), 6, "rising"),
+        (ode("u_t = u", end="pi"), 6, "not valid TOML"),
+        (ode("u_t = u") + 'periodic = ["t"]', 7, "above the first section"),
+    ],
+)
+def test_a_mistake_names_its_line(thalweg, problem, line, words):
+    report = thalweg.json("pde", "-", stdin=problem, status=2)
+    assert report["line"] == line
+    assert words in report["message"]
+
+
+def test_options_that_cannot_be_honoured_are_refused(thalweg, examples):
+    assert "takes no rate" in thalweg.error("pde", examples / "wall.toml", "--method", "lm", "--rate", 1)
+    assert "go together" in thalweg.error("pde", examples / "wall.toml", "--out", "values.csv")
+    assert "tolerance" in thalweg.error("pde", examples / "wall.toml", "--tolerance", 0)
