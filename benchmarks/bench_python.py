@@ -44,7 +44,7 @@ def function_row(work: str, fun: Any, jac: Any, start: Any, answer: Any) -> Row:
         raise RuntimeError(ours.message)
     errors = [f"{np.abs(result.x - answer).max():.0e}" for result in (ours, peer({}), peer(TIGHT))]
     peers = {"L-BFGS-B": seconds_each(lambda: peer({})), "tightened": seconds_each(lambda: peer(TIGHT))}
-    note = f"errors {', '.join(errors)}; {ours.nfev} evaluations with the check"
+    note = f"errors {', '.join(errors)}; {ours.nfev} evaluations, against {peer({}).nfev}"
     return Row(work, seconds_each(lambda: thalweg.minimize(fun, start, jac)), peers, 3, note=note)
 
 
@@ -77,6 +77,7 @@ def curve_rows(size: int) -> Iterator[Row]:
     formula = "a*exp(-b*x) + c"
     gap = thalweg.curve_fit(formula, t, y).x - optimize.curve_fit(decay, t, y)[0]
     note = f"the answers differ by {np.abs(gap).max():.0e}"
+    calls = thalweg.curve_fit(decay, t, y).nfev, optimize.curve_fit(decay, t, y, full_output=True)[2]["nfev"]
     yield Row(
         f"`curve_fit`: a formula, {size:,} rows",
         seconds_each(lambda: thalweg.curve_fit(formula, t, y)),
@@ -89,6 +90,7 @@ def curve_rows(size: int) -> Iterator[Row]:
         seconds_each(lambda: thalweg.curve_fit(decay, t, y)),
         peer,
         2,
+        note=f"{calls[0]} evaluations, against {calls[1]}: central differences, and the check",
     )
 
 
@@ -116,8 +118,8 @@ def dense_row(rows: int, columns: int) -> Row:
     )
 
 
-def sparse_row() -> Row:
-    a, x = generated(banded=False, scaled=False, rows=500_000)
+def sparse_row(rows: int) -> Row:
+    a, x = generated(banded=False, scaled=False, rows=rows)
     b, transposed = a @ x, a.T
     error = float(np.linalg.norm(thalweg.lstsq(a, b).x - x) / np.linalg.norm(x))
     scales = 1 / np.sqrt(np.bincount(a.indices, a.data**2))
@@ -129,12 +131,12 @@ def sparse_row() -> Row:
         return scales * lsmr(scaled, b, atol=0, btol=0, maxiter=steps)[0]
 
     steps = next(
-        k for k in range(8, 100, 2) if np.linalg.norm(peer(k) - x) <= max(error, 1e-13) * np.linalg.norm(x)
+        k for k in range(16, 100, 2) if np.linalg.norm(peer(k) - x) <= max(error, 1e-13) * np.linalg.norm(x)
     )
     peers = {"SciPy lsmr": best_seconds(lambda: peer(steps))}
     note = f"error {error:.0e}; SciPy has its columns scaled, and takes {steps} steps"
     return Row(
-        "`lstsq`: 5e5 × 25,000, 10 entries a row",
+        f"`lstsq`: {rows:,} × {a.shape[1]:,}, 10 entries a row",
         best_seconds(lambda: thalweg.lstsq(a, b)),
         peers,
         2,
@@ -145,7 +147,8 @@ def sparse_row() -> Row:
 def least_squares() -> Iterator[Row]:
     yield dense_row(100, 5)
     yield dense_row(20_000, 100)
-    yield sparse_row()
+    yield sparse_row(500_000)
+    yield sparse_row(2_000_000)
 
 
 def importing() -> Iterator[Row]:
