@@ -58,15 +58,29 @@ GlmOptions glm_options_of(nb::handle model, const nb::dict& descent) {
   return options;
 }
 
+nb::dict fields_of(const GlmFit& fit) {
+  nb::dict fields = to_dict(fit);
+  fields["row_loss"] = fit.metrics.loss;
+  return fields;
+}
+
 nb::dict fit_linear_model(nb::handle rows, nb::handle model, nb::handle start, const nb::dict& descent) {
   const Observations data = observations_of(rows);
   GlmOptions options = glm_options_of(model, descent);
   options.start = copied(start);
   const bool positive = nb::cast<bool>(model.attr("positive"));
-  const GlmFit fit = unlocked([&] { return fit_estimator(data, options, positive); });
-  nb::dict fields = to_dict(fit);
-  fields["row_loss"] = fit.metrics.loss;
-  return fields;
+  return fields_of(unlocked([&] { return fit_estimator(data, options, positive); }));
+}
+
+nb::list fit_targets_together(nb::handle rows, nb::handle model, const nb::dict& descent) {
+  const DesignView design = matrix_of(rows[0]);
+  const auto targets = std::get<MatrixView<const double>>(matrix_of(rows[1]));
+  const ConstSpan weights = numbers(rows[2]);
+  const GlmOptions options = glm_options_of(model, descent);
+  nb::list runs;
+  for (const GlmFit& fit : unlocked([&] { return fit_together(design, targets, weights, options); }))
+    runs.append(fields_of(fit));
+  return runs;
 }
 
 double row_loss(nb::handle rows, nb::handle model, const Array<double>& coefficients) {
@@ -170,6 +184,7 @@ nb::dict train_perceptron(const nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::de
 void bind_estimators(nb::module_& module) {
   using nb::arg;
   module.def("fit_linear_model", fit_linear_model, arg(), arg(), arg().none(), arg());
+  module.def("fit_together", fit_targets_together);
   module.def("row_loss", row_loss);
   module.def("infer_linear_model", infer_linear_model);
   module.def("wald", wald, arg(), arg(), arg().none(), arg());

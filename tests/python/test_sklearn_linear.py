@@ -85,6 +85,31 @@ def test_collinear_columns_get_the_shortest_coefficients(rows, form, intercept):
     assert_same_fit(found, linear_model.LinearRegression(fit_intercept=intercept).fit(design, *data), 1e-9)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("name", ["LinearRegression", "Ridge"])
+@pytest.mark.parametrize("columns", [10, 400])
+def test_many_targets_share_one_factorisation(name, columns, intercept):
+    random = np.random.default_rng(0)
+    data = (random.normal(size=(120, columns)).cumsum(axis=1) + 5, random.normal(size=(120, 6)) + 3, WEIGHTS)
+    found = getattr(ours, name)(fit_intercept=intercept).fit(*data)
+    assert "one factorisation" in found.message_
+    assert_same_fit(found, getattr(linear_model, name)(fit_intercept=intercept).fit(*data), 1e-8)
+    assert len(found.summary().names) == 6 * (columns + intercept)
+
+
+def test_many_targets_with_collinear_columns_are_fitted_one_by_one():
+    design, y = np.column_stack([X, X[:, 0] - X[:, 1]]), np.tile(TARGETS["several"], 2)
+    assert_same_fit(
+        ours.LinearRegression().fit(design, y), linear_model.LinearRegression().fit(design, y), 1e-9
+    )
+
+
+def test_the_default_max_iter_does_not_cut_a_fit_short():
+    random = np.random.default_rng(0)
+    spectra = random.normal(size=(100, 2500)).cumsum(axis=1)
+    assert ours.LogisticRegression().fit(spectra, random.random(100) < 0.5).outcome_ == "converged"
+
+
 def test_a_large_sparse_wide_fit_is_the_shortest():
     design = scipy.sparse.random_array((200, 6000), density=0.01, format="csr", rng=0)
     y = np.sin(np.arange(200))

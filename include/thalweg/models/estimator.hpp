@@ -14,4 +14,9 @@ namespace thalweg {
 /// With `positive`, no coefficient but the intercept may be negative. `infer` needs a fit from `fit_glm`.
 GlmFit fit_estimator(Observations data, const GlmOptions& options, bool positive = false);
 
+/// The linear model of `fit_estimator` for each column of `targets`, all from one factorisation. It copies
+/// the design. Empty where that would not pay, or where an answer fails its check: then fit each by itself.
+std::vector<GlmFit> fit_together(const DesignView& design, MatrixView<const double> targets,
+                                 ConstSpan weights, const GlmOptions& options);
+
 }  // namespace thalweg

@@ -75,6 +75,10 @@ def default_threads() -> int | None:
     return int(limit) if limit.isdecimal() else None
 
 
+def print_step(step: int, _point: object, loss: float, _validation_loss: object) -> None:
+    print(f"Iteration {step}, loss = {loss:.8f}")
+
+
 class Verdict:
     """The attributes that say how a fit ended."""
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from .. import _core
 from .._arrays import Array, as_matrix, as_vector, is_sparse
 from .._core import Error
-from ._common import Rows, Verdict, check_parameters, default_threads, plain_arrays
+from ._common import Rows, Verdict, check_parameters, default_threads, plain_arrays, print_step
 from ._summary import Summary
 
 # In rows × coefficients²: a summary that takes less is worked out when the estimator is pickled.
@@ -48,6 +48,7 @@ class GlmEstimator(Verdict, BaseEstimator):
     _family = "linear"
     _target_kinds = "fiub"
     _several_targets = True
+    _default_max_iter: int | None = None
 
     _fits: list[Fit]
     _rows: list[Rows] | None
@@ -123,27 +124,38 @@ class GlmEstimator(Verdict, BaseEstimator):
             raise Error(f"warm_start needs as many targets as before: {len(start)}, not {targets}.")
         return [as_vector(part, "coef_") for part in start.reshape(targets, -1)]
 
+    def _run(self, rows: list[Rows], models: list[Model], targets: Any) -> list[dict[str, Any]]:
+        # The default was chosen for other solvers' iterations, and must not cut a fit short.
+        limit = self.__dict__.get("max_iter")
+        descent = {"steps": None if limit == self._default_max_iter else limit, "threads": self._threads()}
+        if self.__dict__.get("verbose"):
+            descent["on_step"] = print_step
+        (inputs, _, weights), first = rows[0], models[0]
+        shared = first.family == "linear" and not first.positive and models.count(first) == len(models)
+        if shared and (len(rows) > 1 or inputs.shape[0] <= inputs.shape[1]):
+            table = as_matrix(np.asarray(targets, dtype=np.float64).reshape(len(targets), -1), "y")
+            if runs := _core.fit_together((inputs, table, weights), first, descent):
+                return runs
+        parts = zip(rows, models, self._starts(len(rows)), strict=True)
+        return [_core.fit_linear_model(*part, descent) for part in parts]
+
     def _fit_linear_model(self, X: Any, y: Any, sample_weight: Any) -> None:
         check_parameters(self)
         inputs, targets = self._check_data(X, y, reset=True)
         rows = self._prepare(inputs, targets, sample_weight, reset=True)
         count, weights = len(targets), rows[0].weights
         penalties = self._penalties(count if weights is None else float(weights.sum()), len(rows))
-        descent = {"steps": self.__dict__.get("max_iter"), "threads": self._threads()}
-        if self.__dict__.get("verbose"):
-            descent["on_step"] = lambda step, _, loss, __: print(f"Iteration {step}, loss = {loss:.8f}")
-        runs, fits = [], []
-        for part, penalty, start in zip(rows, penalties, self._starts(len(rows)), strict=True):
-            model = self._model(*penalty)
-            try:
-                run = _core.fit_linear_model(part, model, start, descent)
-            except Error:
-                self._check_data(X, y, reset=True, thorough=True)  # Prefer the words that users know.
-                raise
-            runs.append(run)
-            fits.append(Fit(model, run["x"], count, run["row_loss"], run["start_loss"]))
-
-        columns, intercept = inputs.shape[1], model.intercept
+        models = [self._model(*penalty) for penalty in penalties]
+        try:
+            runs = self._run(rows, models, targets)
+        except Error:
+            self._check_data(X, y, reset=True, thorough=True)  # Prefer the words that users know.
+            raise
+        fits = [
+            Fit(model, run["x"], count, run["row_loss"], run["start_loss"])
+            for model, run in zip(models, runs, strict=True)
+        ]
+        columns, intercept = inputs.shape[1], models[0].intercept
         dtype = np.float32 if inputs.dtype == np.float32 else np.float64
         table = np.array([fit.coefficients for fit in fits], dtype).reshape(
             -1, rows[0].inputs.shape[1] + intercept

@@ -64,6 +64,8 @@ class Ridge(GlmEstimator, linear_model.Ridge):
 class Lasso(GlmEstimator, linear_model.Lasso):
     """Minimises ‖y − Xw‖² / 2n + alpha·‖w‖₁, for n rows."""
 
+    _default_max_iter = 1000
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, check_input: bool = True) -> Self:
         """Fits each column of y. The input is always checked, as that costs next to nothing."""
         if not isinstance(self.precompute, bool | np.bool_ | str | int):
@@ -87,6 +89,7 @@ class PoissonRegressor(GlmEstimator, linear_model.PoissonRegressor):
 
     _family = "poisson"
     _several_targets = False
+    _default_max_iter = 100
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits counts or rates. `outcome_` and `message_` then say how that ended."""

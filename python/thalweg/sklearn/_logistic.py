@@ -28,6 +28,7 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
     _family = "logistic"
     _target_kinds = "fiubU"
     _several_targets = False
+    _default_max_iter = 100
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits the classes of y. `outcome_` and `message_` then say how that ended."""

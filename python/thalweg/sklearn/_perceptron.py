@@ -15,7 +15,7 @@ from sklearn.model_selection import train_test_split
 from .. import _core
 from .._arrays import Array, as_matrix, as_vector, is_sparse
 from .._core import Error
-from ._common import Rows, Verdict, default_threads
+from ._common import Rows, Verdict, default_threads, print_step
 
 
 class Recipe(NamedTuple):
@@ -149,7 +149,7 @@ class Perceptron(Verdict, BaseEstimator):
             first += layer.size
         descent: dict[str, Any] = {"threads": default_threads(), "seed": self._random_state.randint(2**31)}
         if self.verbose and recipe.solver == "lbfgs":
-            descent["on_step"] = lambda step, _, loss, __: print(f"Iteration {step}, loss = {loss:.8f}")
+            descent["on_step"] = print_step
         return _core.train_perceptron(parameters, rows, recipe, memory, descent)
 
 
