@@ -71,12 +71,14 @@ const Entry& entry_of(const Options& options) {
                           suggestion(name, method_names()), listed(method_names(), table.size())));
 }
 
-// A stepper together with the sampler that it borrows.
+// A stepper together with all that it borrows.
 class StandaloneStepper final : public Stepper {
  public:
   StandaloneStepper(const Objective& objective, ConstSpan start, const Options& options)
-      : sampler_(objective, options.bounds, start),
-        inner_(make_stepper(sampler_, sampler_.start(), options)) {}
+      : objective_(objective),
+        options_(options),
+        sampler_(objective_, options_.bounds, start, options.seed),
+        inner_(make_stepper(sampler_, sampler_.start(), options_)) {}
 
   Move step() override { return inner_->step(); }
   ConstSpan point() const override { return inner_->point(); }
@@ -87,6 +89,8 @@ class StandaloneStepper final : public Stepper {
   bool finite() const override { return inner_->finite(); }
 
  private:
+  Objective objective_;
+  Options options_;
   Sampler sampler_;
   Made inner_;
 };
@@ -131,6 +135,8 @@ std::unique_ptr<SampleStepper> make_stepper(Sampler& sampler, const Sample& from
     throw Error(fmt::format("The method {} needs the loss. With a gradient alone, choose adaptive or a rate.",
                             method.name));
   }
+  if (!sampler.has_loss() && options.stop.loss_tolerance)
+    throw Error("A loss tolerance needs the loss, but the objective gives a gradient alone.");
   return entry_of(options).make(sampler, from, options);
 }
 

@@ -7,10 +7,11 @@
 
 namespace thalweg {
 
-Sampler::Sampler(const Objective& objective, const Bounds& bounds, ConstSpan start)
+Sampler::Sampler(const Objective& objective, const Bounds& bounds, ConstSpan start, std::uint64_t seed)
     : objective_(objective),
       bounds_(bounds),
       start_{{start.begin(), start.end()}, Vector(start.size()), not_a_number, {}},
+      seed_(seed),
       looks_single_(!objective.exact) {
   if (start.empty()) throw Error("The start has no parameters.");
   if (!has_loss() && !has_gradient()) throw Error("The objective has neither a loss nor a gradient.");
@@ -80,6 +81,12 @@ double Sampler::loss_along(Span x, std::size_t i, double value) {
   const double result = loss(x);
   x[i] = kept;
   return result;
+}
+
+double Sampler::first_scale() const {
+  double sum = std::abs(start_.loss);
+  for (std::size_t i = 0; i < start_.size(); ++i) sum += std::abs(start_.gradient[i]) * unit(i);
+  return sum;
 }
 
 void Sampler::set_unit(std::size_t i, double length) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include <thalweg/base/random.hpp>
 #include <thalweg/descent/bounds.hpp>
 #include <thalweg/descent/objective.hpp>
 
@@ -15,11 +16,13 @@ namespace thalweg {
 class Sampler {
  public:
   /// Borrows the objective and the bounds.
-  Sampler(const Objective& objective, const Bounds& bounds, ConstSpan start);
+  Sampler(const Objective& objective, const Bounds& bounds, ConstSpan start, std::uint64_t seed = 0);
 
   const Objective& objective() const { return objective_; }
   const Bounds& bounds() const { return bounds_; }
   const Sample& start() const { return start_; }
+  /// The same numbers each time, for one seed and `stream`.
+  Random random(std::uint64_t stream = 0) const { return Random(Random(seed_)() + stream); }
   bool has_loss() const { return objective_.loss_and_gradient || objective_.loss; }
   bool has_gradient() const { return objective_.loss_and_gradient || objective_.gradient; }
   bool has_curvature() const { return objective_.hessian_product || objective_.hessian; }
@@ -44,8 +47,12 @@ class Sampler {
     return start_.x[i] != 0 ? std::abs(start_.x[i]) : 1;
   }
   void set_unit(std::size_t i, double length);
+  /// The larger of that and the parameter's value: how far a step may sensibly go.
+  double span(std::size_t i, double value) const { return std::max(std::abs(value), unit(i)); }
   /// What an error in parameter i is relative to. It does not vanish with the parameter.
   double size(std::size_t i, double value) const { return std::max(std::abs(value), 1e-3 * unit(i)); }
+  /// The size of the loss at the start, and of its change over the parameters' units.
+  double first_scale() const;
   /// For each parameter that starts at zero, finds how far it must move to matter. Works once, and only
   /// up to `most_measured` parameters.
   void measure_units();
@@ -75,6 +82,7 @@ class Sampler {
   const Objective& objective_;
   const Bounds& bounds_;
   Sample start_;
+  std::uint64_t seed_;
   Vector unused_gradient_;
   Vector units_;  ///< Empty while they are those of the start.
   Vector step_factors_;

@@ -90,7 +90,7 @@ double SearchStepper::pole_before(double length) {
 double SearchStepper::cautious_length() {
   double reach = 0;
   for (std::size_t i = 0; i < direction_.size(); ++i) {
-    reach = std::max(reach, std::abs(direction_[i]) / std::max(std::abs(here_.x[i]), sampler_.unit(i)));
+    reach = std::max(reach, std::abs(direction_[i]) / sampler_.span(i, here_.x[i]));
   }
   if (!(reach > 0)) return infinity;
   for (double& part : direction_) part /= reach;

@@ -24,9 +24,9 @@ class Auditor {
 
   // The loss's own slope along a random mixture of these parameters, if it is clearly not the gradient's.
   std::optional<double> other_slope(Range range) {
-    Random random(range.begin);
+    Random random = sampler_.random(range.begin);
     for (std::size_t i = 0; i < direction_.size(); ++i) {
-      const double size = std::max(std::abs(at_.x[i]), sampler_.unit(i)), x = at_.x[i];
+      const double size = sampler_.span(i, at_.x[i]), x = at_.x[i];
       const double room = std::min(x - sampler_.bounds().low(i), sampler_.bounds().high(i) - x);
       direction_[i] = i >= range.begin && i < range.end ? std::min(size, room) * random.uniform(0.5, 1) : 0;
     }
@@ -76,6 +76,21 @@ class Auditor {
   Vector x_;
 };
 
+// Differences need room on both sides, and a wrong slope could be what holds a parameter on its bound.
+std::optional<Sample> moved_off_the_bounds(Sampler& sampler, const Sample& point) {
+  const Bounds& bounds = sampler.bounds();
+  if (bounds.empty()) return {};
+  Sample inside = point;
+  for (std::size_t i = 0; i < point.size(); ++i) {
+    const double margin = 1e-2 * std::min(sampler.span(i, point.x[i]), bounds.high(i) - bounds.low(i));
+    if (point.x[i] == bounds.low(i)) inside.x[i] += margin;
+    if (point.x[i] == bounds.high(i)) inside.x[i] -= margin;
+  }
+  if (inside.x == point.x) return {};
+  sampler.evaluate(inside);
+  return inside.finite() ? std::optional(inside) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> find_noise(Sampler& sampler) {
@@ -83,7 +98,9 @@ std::optional<std::string> find_noise(Sampler& sampler) {
   Vector x = sampler.start().x;
   const double first = sampler.start().loss, second = sampler.loss(x);
   // Sums in a changing order differ in their last few digits, which does no harm.
-  if (std::abs(first - second) <= 64 * sampler.precision() * std::abs(first)) return {};
+  if (std::abs(first - second) <=
+      1e3 * epsilon * sampler.first_scale() + 64 * sampler.precision() * std::abs(first))
+    return {};
   return fmt::format(
       "The loss is noisy: two calls at the start gave {} and {}, so no minimum can be checked. Fix the "
       "random "
@@ -91,9 +108,11 @@ std::optional<std::string> find_noise(Sampler& sampler) {
       rounded(first, 12), rounded(second, 12));
 }
 
-std::optional<std::string> find_wrong_gradient(Sampler& sampler, const Sample& at,
+std::optional<std::string> find_wrong_gradient(Sampler& sampler, const Sample& point,
                                                const std::vector<std::string>& names) {
   if (sampler.objective().exact || !sampler.has_loss() || !sampler.has_gradient()) return {};
+  const std::optional<Sample> inside = moved_off_the_bounds(sampler, point);
+  const Sample& at = inside ? *inside : point;
   Auditor auditor(sampler, at);
   // By halving, so that a few wrong parameters among very many cost few evaluations.
   std::vector<Range> suspects;

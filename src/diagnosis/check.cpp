@@ -6,6 +6,9 @@
 namespace thalweg {
 namespace {
 
+// A fall of this many times the loss's first scale has left every digit of the start behind.
+constexpr double bottomless = 1e15;
+
 // The usual sizes are too wide for a parameter that ends far below its start, or has come only a small
 // share of its value.
 Vector tight_sizes(const Sampler& sampler, ConstSpan x) {
@@ -117,7 +120,9 @@ Finding check(Sampler& sampler, const Sample& point) {
 
 double allowed_error(const Sampler& sampler, std::size_t i, double at_minimum) {
   const double tolerance = tolerance_of(sampler), value = std::abs(at_minimum), unit = sampler.unit(i);
+  // Zero has no size of its own to be relative to.
   if (value <= 1e3 * sampler.gradient_precision() * unit) return 1e-2 * tolerance * unit;
+  // Relative to the value or, where that is mostly an offset, to the way that it has come.
   const double travel = std::abs(at_minimum - sampler.start().x[i]);
   return std::max(tolerance * std::clamp(travel, 1e-4 * value, value),
                   100 * sampler.precision() * std::max(value, unit));
@@ -134,14 +139,13 @@ bool is_at_minimum(const Sampler& sampler, ConstSpan x, const Finding& finding) 
 bool has_run_away(Sampler& sampler, const Sample& point) {
   const Sample& start = sampler.start();
   const double fall = start.loss - point.loss;
-  double first_scale = std::abs(start.loss);
-  for (std::size_t i = 0; i < start.size(); ++i) first_scale += std::abs(start.gradient[i]) * sampler.unit(i);
+  const double first_scale = sampler.first_scale();
   if (!(fall > 0)) return false;
   if (sampler.saw_minus_infinity() || point.loss < -1e300) return true;
   double growth = 0;
   for (std::size_t i = 0; i < start.size(); ++i)
     growth = std::max(growth, std::abs(point.x[i]) / sampler.unit(i));
-  if (fall > 1e15 * first_scale && (growth > 1e6 || first_scale > 0)) return true;
+  if (fall > bottomless * first_scale && (growth > 1e6 || first_scale > 0)) return true;
   // A logarithm never gets deep, but it still falls at the end of the range of numbers.
   Vector nearer = point.x;
   for (std::size_t i = 0; i < nearer.size(); ++i)
@@ -151,8 +155,7 @@ bool has_run_away(Sampler& sampler, const Sample& point) {
 
 std::vector<std::size_t> parameters_along(const Sampler& sampler, ConstSpan x, ConstSpan move, double share) {
   Vector parts(x.size());
-  for (std::size_t i = 0; i < x.size(); ++i)
-    parts[i] = std::abs(move[i]) / std::max(std::abs(x[i]), sampler.unit(i));
+  for (std::size_t i = 0; i < x.size(); ++i) parts[i] = std::abs(move[i]) / sampler.span(i, x[i]);
   const double largest = max_abs(parts);
   std::vector<std::size_t> indices;
   for (std::size_t i = 0; i < x.size(); ++i) {

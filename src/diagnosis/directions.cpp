@@ -123,7 +123,8 @@ Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Findi
                               std::size_t products) {
   Sample& point = finding.best;
   const std::size_t n = point.size(), before = sampler.evaluations();
-  const Vector sizes = sizes_at(sampler, point.x), units = estimated_units(second, point, sizes, n);
+  const Vector sizes = sizes_at(sampler, point.x),
+               units = estimated_units(second, point, sizes, sampler.random());
   Vector slopes(n), direction(n), bent(n);
   const auto scaled_product = [&](ConstSpan v, Span out) {
     copy(direction, v);
@@ -138,7 +139,7 @@ Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Findi
   TruncatedCg solver(n);
   Directions directions;
 
-  Random random(n);
+  Random random = sampler.random(1);
   for (std::size_t i = 0; i < n; ++i) slopes[i] = point.is_held(i) ? 0 : random.uniform(-1, 1);
   scaled_product(slopes, bent);
   directions.curvatures = diagonal_for(units, norm(slopes) > 0 ? norm(bent) / norm(slopes) : 0);

@@ -32,8 +32,7 @@ std::string converged_words(const Sampler& sampler, const Sample& point, const F
   double error = std::max(finding.error,
                           sampler.has_gradient() ? sampler.precision() : 100 * sampler.gradient_precision());
   for (std::size_t i = 0; i < point.size(); ++i) {
-    error = std::max(
-        error, std::abs(point.x[i] - finding.best.x[i]) / std::max(std::abs(point.x[i]), sampler.unit(i)));
+    error = std::max(error, std::abs(point.x[i] - finding.best.x[i]) / sampler.span(i, point.x[i]));
   }
   const bool on_floor = !finding.parameters.empty();
   std::string text = "Converged: checked to be a local minimum";

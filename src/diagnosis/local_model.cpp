@@ -19,11 +19,11 @@ LocalModel::LocalModel(SecondDerivatives& second, const Sample& at, Vector sizes
     double other = 1e-6 * std::abs(at.gradient[i]);
     for (std::size_t j = 0; j < n; ++j) other = std::max(other, 1e-20 * std::abs(scaled(i, j)) * sizes[j]);
     const double curvature = std::max(std::abs(scaled(i, i)), other / sizes[i]);
-    units[i] = std::isnormal(curvature) ? 1 / std::sqrt(curvature) : sizes[i];
+    units[i] = std::isnormal(curvature) ? 1 / std::sqrt(curvature) : 0;
     if (std::isnormal(curvature)) tightest_ = std::min(tightest_, units[i] / sizes[i]);
   }
   for (std::size_t i = 0; i < n; ++i) {
-    if (units[i] == sizes[i] && tightest_ < infinity) units[i] *= tightest_;
+    if (units[i] == 0) units[i] = sizes[i] * (tightest_ < infinity ? tightest_ : 1);
   }
   for (std::size_t i = 0; i < n; ++i) {
     for (std::size_t j = 0; j < n; ++j) scaled(i, j) = scaled(i, j) * units[i] * units[j];
@@ -61,11 +61,10 @@ std::pair<Matrix, double> LocalModel::inverse() {
   return {std::move(inverse), shift};
 }
 
-Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, std::uint64_t seed) {
+Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random) {
   constexpr int probes = 3, most_rounds = 8;
   constexpr double tolerated = 30;
   const std::size_t n = at.size();
-  Random random(seed);
   Vector units(n, 1), probe(n), product(n), rows(n), sample;
   for (int round = 0; round < most_rounds; ++round) {
     std::ranges::fill(rows, 0);

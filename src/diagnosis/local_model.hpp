@@ -31,6 +31,6 @@ struct LocalModel {
 
 /// U for a Hessian that is too large to form, from a few products with random vectors (Bradley and
 /// Murray, 2011). The estimate is rough, so it only evens out differences of more than thirtyfold.
-Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, std::uint64_t seed);
+Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random);
 
 }  // namespace thalweg

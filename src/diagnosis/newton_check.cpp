@@ -86,7 +86,7 @@ std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessi
   const double error = relative_length(step, model.sizes);
   if (!(error <= 100 * tolerance_of(sampler))) return {};
 
-  Random random(point.size());
+  Random random = sampler.random();
   Vector direction(point.size());
   for (std::size_t i = 0; i < point.size(); ++i) {
     const double part = random.uniform(-0.5, 0.5);

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include <thalweg/descent/rate_rule.hpp>
@@ -15,7 +16,7 @@ constexpr std::array<std::string_view, 4> rule_names{"gd", "momentum", "nesterov
 
 }  // namespace
 
-RateModel::RateModel(const Options& options) {
+RateModel::RateModel(const Options& options) : decay_(options.weight_decay) {
   const auto* named = std::ranges::find(rule_names, chosen_method(options));
   if (named != rule_names.end()) rule_ = static_cast<Rule>(named - rule_names.begin());
   if (rule_ != Rule::gd) momentum_ = options.momentum.value_or(default_momentum);
@@ -24,26 +25,31 @@ RateModel::RateModel(const Options& options) {
 std::string_view RateModel::method() const { return rule_names.at(static_cast<std::size_t>(rule_)); }
 
 RateModel::Recurrence RateModel::recurrence(double rate, double curvature) const {
-  const double plain = 1 - rate * curvature * (rule_ == Rule::adam ? 1 - momentum_ : 1);
-  if (rule_ == Rule::nesterov) return {(1 + momentum_) * plain, momentum_ * plain};
-  return {plain + momentum_, momentum_};
+  const double kept = 1 - rate * decay_, push = rate * curvature * (rule_ == Rule::adam ? 1 - momentum_ : 1);
+  if (rule_ == Rule::nesterov) return {kept + momentum_ - (1 + momentum_) * push, momentum_ * (kept - push)};
+  return {kept - push + momentum_, momentum_ * kept};
 }
 
+// Where a root of the recurrence is -1.
 double RateModel::limit(double curvature) const {
-  const double heavy_ball = 2 * (1 + momentum_) / curvature;
-  if (rule_ == Rule::nesterov) return heavy_ball / (1 + 2 * momentum_);
-  return rule_ == Rule::adam ? heavy_ball / (1 - momentum_) : heavy_ball;
+  if (rule_ == Rule::nesterov) curvature *= 1 + 2 * momentum_;
+  if (rule_ == Rule::adam) curvature *= 1 - momentum_;
+  return 2 * (1 + momentum_) / (curvature + (1 + momentum_) * decay_);
 }
 
 double RateModel::best_rate(double gentlest, double stiffest) const {
-  if (rule_ != Rule::nesterov) return limit(gentlest + stiffest);
+  if (rule_ != Rule::nesterov && decay_ == 0) return limit(gentlest + stiffest);
   const auto slower = [&](double rate) {
     return std::max(std::abs(factor(rate, gentlest)), std::abs(factor(rate, stiffest)));
   };
   double low = 0, high = limit(stiffest);
   for (int count = 0; count < 90; ++count) {
     const double third = (high - low) / 3;
-    slower(low + third) < slower(high - third) ? high -= third : low += third;
+    if (slower(low + third) < slower(high - third)) {
+      high -= third;
+    } else {
+      low += third;
+    }
   }
   return low;
 }
@@ -62,10 +68,10 @@ double RateModel::left_after(double rate, double curvature, std::size_t steps) c
   // z^steps modulo z² - p z + q is a z + b, and then the error is a e1 + b e0.
   double a = 0, b = 1;
   for (auto bit = static_cast<int>(std::bit_width(steps)); bit-- > 0;) {
-    b = b * b - q * std::pow(std::exchange(a, a * (p * a + 2 * b)), 2);
-    if ((steps >> bit) % 2 == 1) b = -q * std::exchange(a, p * a + b);
+    std::tie(a, b) = std::pair(a * (p * a + 2 * b), b * b - q * a * a);
+    if ((steps >> bit) % 2 == 1) std::tie(a, b) = std::pair(p * a + b, -q * a);
   }
-  return a * (rule_ == Rule::nesterov ? p - momentum_ : p - q) + b;
+  return a * (p - momentum_) + b;
 }
 
 Regime regime_of(double factor) {

@@ -10,6 +10,7 @@ namespace thalweg {
 namespace {
 
 constexpr std::size_t most_lanczos_steps = 40;
+constexpr std::size_t most_measured_whole = 2000;
 
 void stretch_by(Span v, const Vector& stretch) {
   for (std::size_t i = 0; i < stretch.size(); ++i) v[i] *= stretch[i];
@@ -55,9 +56,8 @@ void measure_whole(SecondDerivatives& second, const Sample& at, ConstSpan sizes,
 // Rounding only makes Lanczos's method repeat eigenvalues that it has found, so the ends need no
 // reorthogonalisation.
 void measure_ends(SecondDerivatives& second, const Sample& at, ConstSpan sizes, std::size_t steps,
-                  Spectrum& spectrum) {
+                  Random random, Spectrum& spectrum) {
   const std::size_t n = at.size();
-  Random random(n);
   Vector next(n), stretched(n), diagonal, beside;
   for (std::size_t i = 0; i < n; ++i) next[i] = at.is_held(i) ? 0 : random.uniform(-1, 1);
   std::vector<Vector> basis;
@@ -101,14 +101,14 @@ Spectrum spectrum_at(Sampler& sampler, const Sample& at, std::size_t products, V
   for (std::size_t i = 0; i < at.size(); ++i) sizes[i] = std::max(std::abs(at.x[i]), 0.1 * sampler.unit(i));
   Spectrum spectrum;
   spectrum.stretch = std::move(stretch);
-  if (at.size() <= products) {
+  if (at.size() <= std::min(products, most_measured_whole)) {
     spectrum.products = at.size();
     measure_whole(second, at, sizes, spectrum);
   } else {
     // One size for all, or the step along a dense vector would be set by the parameter nearest to zero.
     const double usual = norm(sizes) / std::sqrt(at.size());
     for (double& size : sizes) size = std::max(size, 0.1 * usual);
-    measure_ends(second, at, sizes, std::min(products, most_lanczos_steps), spectrum);
+    measure_ends(second, at, sizes, std::min(products, most_lanczos_steps), sampler.random(), spectrum);
   }
   return spectrum;
 }

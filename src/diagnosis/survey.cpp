@@ -22,7 +22,7 @@ std::vector<std::size_t> kinked_parameters(Sampler& sampler, const Sample& point
                                            double noise) {
   const std::size_t n = point.size();
   const double narrow = 0.1 * tolerance_of(sampler), wide = std::min(1e4 * narrow, 0.1);
-  Random random(n);
+  Random random = sampler.random();
   Vector direction(n), x(n), ahead(n), behind(n);
   for (std::size_t i = 0; i < n; ++i)
     direction[i] = point.is_held(i) ? 0 : std::copysign(sizes[i] * random.uniform(0.5, 1), random.normal());

@@ -33,7 +33,7 @@ Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector cu
   for (std::size_t i = 0; i < point.size(); ++i) {
     fine_sizes_[i] = point.x[i] == 0 ? 1e-200 * sizes[i] : std::min(sizes[i], 1e3 * std::abs(point.x[i]));
   }
-  Random random(point.size());
+  Random random = sampler.random();
   noise_ = std::max(sampler.precision() * std::abs(point.loss), least_noise);
   for (const double last_places : {2, 4, 8, 16}) {
     for (std::size_t i = 0; i < point.size(); ++i) {
@@ -65,6 +65,12 @@ double Walker::noise_at(const Sample& sample) const {
 
 bool Walker::is_lower(const Sample& sample) const {
   return sample.finite() && sample.loss < best_.loss - clear_fall * noise_at(sample);
+}
+
+bool Walker::keep_if_lower() {
+  if (!is_lower(trial_)) return false;
+  best_ = trial_;
+  return true;
 }
 
 void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
@@ -132,10 +138,7 @@ bool Walker::finds_dip(ConstSpan direction, double near, double far, const Walls
   for (int count = 0; count < 16; ++count) {
     const double middle = (near + far) / 2;
     visit(direction, middle, walls);
-    if (is_lower(trial_)) {
-      best_ = trial_;
-      return true;
-    }
+    if (keep_if_lower()) return true;
     (dot(trial_.gradient, direction) < 0 ? near : far) = middle;
   }
   return false;
@@ -147,7 +150,7 @@ bool Walker::finds_way_round(ConstSpan direction, const Walk& walk, Vector floor
   if (walk.length < 1e-4) {
     // So near, the gradient may be too rough to find the floor at all.
     visit(direction, 1e-2, walls);
-    if (is_lower(trial_)) return best_ = trial_, true;
+    if (keep_if_lower()) return true;
   }
   if (walk.level < 1e-5 || creeps_left_ == 0) return false;
   --creeps_left_;
@@ -158,7 +161,7 @@ bool Walker::finds_way_round(ConstSpan direction, const Walk& walk, Vector floor
     step_from(trial_.x, floor, 1, stride);
     sampler_.evaluate(trial_);
     if (trial_.finite()) sink(walls);
-    if (is_lower(trial_)) return best_ = trial_, true;
+    if (keep_if_lower()) return true;
     const bool level = trial_.loss <= best_.loss + clear_rise * noise_at(trial_);
     misses = level ? 0 : misses + 1;
     if (level) step_from(stride, trial_.x, -1, std::exchange(floor, trial_.x));
@@ -187,16 +190,15 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   double last_length = 0, last_fall = 1, growth = 4;
   bool sloped_down = false;
   while (all_finite(trial_.x)) {
-    if (!trial_.finite()) return walk.end = End::edge, walk;
+    if (!trial_.finite()) return walk.ended_at(End::edge);
     if (trial_.x == last_x && walk.length > 1e-3) {
       // A slope too slight to show in the loss still leads to the bound.
       if (dot(best_.gradient, direction) < 0 && trial_.loss <= best_.loss) best_ = trial_;
-      return walk.end = End::bound, walk;
+      return walk.ended_at(End::bound);
     }
     const bool slopes_down = dot(trial_.gradient, direction) < 0;
     const bool higher = trial_.loss > best_.loss + (walk.fell ? clear_fall : clear_rise) * noise_at(trial_);
-    if (is_lower(trial_)) {
-      best_ = trial_;
+    if (keep_if_lower()) {
       walk.fell = true;
       last_fall = std::max(1.0, walk.length);
     } else if (sloped_down && !slopes_down && !walk.fell && walk.length > 1e-2 && dips_left_ > 0 &&
@@ -204,7 +206,7 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
       return {End::wall, walk.length, walk.level, true};
     } else if (higher) {
       if (!walls.empty() && !walk.fell) walk.fell = finds_way_round(direction, walk, last_x, walls);
-      return walk.end = End::wall, walk;
+      return walk.ended_at(End::wall);
     } else {
       walk.level = walk.length;
     }

@@ -25,6 +25,8 @@ class Walker {
     double length = 0;  ///< Where it ended.
     double level = 0;   ///< How far the loss was level.
     bool fell = false;
+
+    Walk ended_at(End how) const { return {how, length, level, fell}; }
   };
 
   /// Measures the rounding of the loss at the point. `curvatures` are the Hessian's diagonal, or a guess at
@@ -48,6 +50,7 @@ class Walker {
   double shake_at(const Sample& sample) const;
   double noise_at(const Sample& sample) const;
   bool is_lower(const Sample& sample) const;
+  bool keep_if_lower();
   void visit(ConstSpan direction, double length, const Walls& walls);
   void sink(const Walls& walls);
   double first_length(ConstSpan direction, double curvature, const Walls& walls);

@@ -27,6 +27,8 @@ void validate(const AnalyzeOptions& options, std::size_t size) {
   if (!(options.within > 0))
     throw Error(
         fmt::format("The distance `within` must be positive, but it is {}.", rounded(options.within)));
+  if (options.descent.schedule != Schedule::constant)
+    throw Error("An analysis is of one rate, and takes no schedule.");
   if (options.products == 0) throw Error("An analysis needs at least one product.");
   std::size_t grouped = 0;
   for (const Group& group : options.groups) grouped += group.size;
@@ -81,9 +83,10 @@ std::string add_minimum(Analysis& analysis, Sampler& sampler, const Spectrum& he
   analysis.miss_angle_degrees = degrees_between(start.gradient, offset);
   const RateModel model(descent);
   Spectrum there;
-  if (!analysis.exact) {
+  // Adam's divisors at the start say nothing of those at the minimum.
+  if (!analysis.exact && here.stretch.empty()) {
     sampler.evaluate(bottom);
-    there = spectrum_at(sampler, bottom, options.products, here.stretch);
+    there = spectrum_at(sampler, bottom, options.products);
     analysis.at_minimum = curvature_of(there, model, descent, options.groups);
   }
   const bool leaves_at_once =
@@ -101,7 +104,7 @@ Analysis analyze(const Objective& objective, ConstSpan point, const AnalyzeOptio
   validate(options, point.size());
   const Options& descent = options.descent;
   const ThreadLimit threads(descent.threads);
-  Sampler sampler(objective, descent.bounds, point);
+  Sampler sampler(objective, descent.bounds, point, descent.seed);
   const Sample& start = sampler.start();
   if (!start.finite()) throw Error(invalid_start_words(start, descent.names));
   const Spectrum spectrum = spectrum_at(sampler, start, options.products, first_stretch(start, descent));

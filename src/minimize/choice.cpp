@@ -16,7 +16,7 @@ constexpr std::size_t few_parameters = 50;
 Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& from) {
   const std::size_t n = from.size();
   Vector sizes(n), step(n);
-  for (std::size_t i = 0; i < n; ++i) sizes[i] = std::max(std::abs(from.x[i]), sampler.unit(i));
+  for (std::size_t i = 0; i < n; ++i) sizes[i] = sampler.span(i, from.x[i]);
   LocalModel model(second, from, sizes_at(sampler, from.x));
   auto [inverse, shift] = model.inverse();
   multiply(step, inverse, from.gradient);
@@ -34,7 +34,7 @@ Choice automatic_stepper(Sampler& sampler, const Sample& from, bool after_failed
   SecondDerivatives second(sampler);
   const bool cheap = from.size() <= few_parameters || sampler.objective().hessian;
   if (second.affordable() && (cheap || after_failed_check)) return measured_bfgs(sampler, second, from);
-  Vector units = estimated_units(second, from, sizes_at(sampler, from.x), from.size());
+  Vector units = estimated_units(second, from, sizes_at(sampler, from.x), sampler.random());
   if (std::ranges::count(units, 1.0) == std::ssize(units)) units.clear();
   return {"lbfgs", make_lbfgs(sampler, from, std::move(units))};
 }

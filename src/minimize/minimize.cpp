@@ -22,7 +22,9 @@ constexpr int most_restarts = 40;
 class Minimization {
  public:
   Minimization(const Objective& objective, ConstSpan start, const Options& options)
-      : options_(options), method_(method_of(options)), sampler_(objective, options.bounds, start) {}
+      : options_(options),
+        method_(method_of(options)),
+        sampler_(objective, options.bounds, start, options.seed) {}
 
   Result run() {
     if (!sampler_.start().finite()) return invalid_start();
@@ -65,7 +67,7 @@ class Minimization {
       look(descent);
       arrived = finding_ && is_at_minimum(sampler_, stepper.here().x, *finding_);
     } while (!arrived && has_settled(descent) && !stepper.at_rest());
-    tuned.rate = options_.rate;
+
     return finish(descent, tuned, &stepper);
   }
 
@@ -145,8 +147,8 @@ class Minimization {
     const bool overflowed = descent.last_move() == Move::overflowed;
     Result result{descent.finish()};
     result.method = choice_.method;
-    pass_verdict({sampler_, options, choice_.stepper->here(), rate_stepper, overflowed, hurried_,
-                  std::move(finding_), std::move(fault_)},
+    pass_verdict({sampler_, options, result, choice_.stepper->here(), rate_stepper, options_.rate.has_value(),
+                  overflowed, hurried_, std::move(finding_), std::move(fault_)},
                  result);
     result.evaluations = sampler_.evaluations();
     result.seconds = clock_.seconds();

@@ -103,6 +103,7 @@ TEST(Analysis, ForetellsTheFactorsAndTheStepsOnRotatedBowls) {
 
 TEST(RateModel, HasTheKnownLimitsAndBestRates) {
   EXPECT_DOUBLE_EQ(RateModel({.method = "momentum", .momentum = 0.5}).limit(10), 0.3);
+  EXPECT_DOUBLE_EQ(RateModel({.weight_decay = 2}).limit(8), 0.2);
   EXPECT_DOUBLE_EQ(RateModel({.method = "adam"}).limit(1), 38);
   EXPECT_DOUBLE_EQ(RateModel({.method = "momentum", .momentum = 0.25}).best_rate(1, 9), 0.25);
   EXPECT_NEAR(RateModel({.method = "nesterov", .momentum = 0}).best_rate(1, 9), 0.2, 1e-12);

@@ -185,6 +185,14 @@ TEST(Audit, NamesAWrongGradient) {
   }
 }
 
+TEST(Audit, AWrongSlopeCannotHoldAParameterOnItsBound) {
+  const auto flipped = [](ConstSpan x, Span gradient) {
+    return std::pow(gradient[0] = -2 * (x[0] - 2), 2) / 4;
+  };
+  EXPECT_THAT(minimize({.loss_and_gradient = flipped}, Vector{0}, {.bounds = {{0}}}).message,
+              HasSubstr("does not match"));
+}
+
 TEST(Audit, AllowsForSinglePrecision) {
   const auto loss_and_gradient = [](ConstSpan x, Span gradient) -> double {
     const auto a = static_cast<float>(x[0]), b = static_cast<float>(x[1]);

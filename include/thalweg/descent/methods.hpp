@@ -28,8 +28,8 @@ std::vector<std::string> method_names();
 /// hold a setting that it would ignore.
 const Method& method_of(const Options& options);
 
-/// The options' method at `start`, for a caller who steps a `Descent` by hand. It borrows the objective and
-/// the options. A method that takes a rate must be given one.
+/// The options' method at `start`, for a caller who steps a `Descent` by hand. It keeps copies of its
+/// arguments. A method that takes a rate must be given one.
 std::unique_ptr<Stepper> make_stepper(const Objective& objective, ConstSpan start, const Options& options);
 
 }  // namespace thalweg

@@ -13,7 +13,7 @@ namespace thalweg {
 /// out.
 class RateModel {
  public:
-  /// For the options' method and momentum. A method without a rate is modelled as `gd`.
+  /// For the options' method, momentum and weight decay. A method without a rate is modelled as `gd`.
   explicit RateModel(const Options& options);
 
   std::string_view method() const;
@@ -38,6 +38,7 @@ class RateModel {
 
   Rule rule_ = Rule::gd;
   double momentum_ = 0;
+  double decay_;
 };
 
 /// A factor within 1e-9 of 0 or of -1 counts as that.

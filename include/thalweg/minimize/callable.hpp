@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include <thalweg/base/error.hpp>
 #include <thalweg/minimize/analyze.hpp>
 #include <thalweg/minimize/minimize.hpp>
 
@@ -39,9 +40,11 @@ auto on_spans(Callable callable) {
     return [callable, point = Eigen::VectorXd(), slopes = Eigen::VectorXd()](ConstSpan x,
                                                                              Span gradient) mutable {
       point = as_eigen(x);
-      slopes.resize(point.size());
+      slopes.setZero(point.size());
       const auto hand_over = [&] {
-        std::copy_n(slopes.data(), std::min(slopes.size(), point.size()), gradient.begin());
+        if (slopes.size() != point.size())
+          throw Error("The gradient must have one entry for each parameter.");
+        std::copy_n(slopes.data(), slopes.size(), gradient.begin());
       };
       if constexpr (std::is_void_v<decltype(callable(point, slopes))>) {
         callable(point, slopes);
