@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <thalweg/base/parallel.hpp>
+#include <thalweg/base/wording.hpp>
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/descent/methods.hpp>
 
@@ -39,7 +40,7 @@ Solution solution_of(const System& system, const Weights& weights) {
                     weights.shape.widths,
                     weights.variables,
                     system.offsets,
-                    system.scales};
+                    weights.scales};
   solution.weights.resize(weights.shape.parameter_count());
   for (const Face& face : system.faces) solution.frame.conditions.push_back(face.source);
   return solution;
@@ -85,6 +86,11 @@ SolveResult solve(const Problem& problem, const SolveOptions& options) {
   static_cast<Run&>(result) = descent.finish();
   result.method = damped ? "lm" : chosen_method(options.descent);
   result.losses = std::move(losses);
+  if (const Sampler& sampler = trainer.sampler(); sampler.horizon() < 1) {
+    const Coordinate& time = problem.domain[sampler.time_axis().value_or(0)];
+    result.message += fmt::format(" Training had only reached {} = {}.", time.name,
+                                  rounded(time.low + sampler.horizon() * time.length(), 6));
+  }
   const Candidate& best = trainer.finish();
   describe(result, system, best);
   result.checked_steps = trainer.reviewed_steps();

@@ -124,7 +124,7 @@ Weights first_weights(const System& system, std::size_t width, Sampler& sampler,
   const Shape shape = shape_of(system.problem, width);
   Vector weights = random_weights(system.problem, shape, sampler, random);
   scale(Span(weights).subspan(shape.offset(shape.layers() - 1)), first_output_size);
-  return {shape, with_first_guesses(system.problem, weights)};
+  return {shape, with_first_guesses(system.problem, weights), system.scales};
 }
 
 Weights widened(const System& system, const Weights& narrow, std::size_t width, Sampler& sampler,
@@ -143,7 +143,20 @@ Weights widened(const System& system, const Weights& narrow, std::size_t width, 
   }
   const ConstSpan parameters = ConstSpan(narrow.variables).last(system.problem.parameters.size());
   variables.insert(variables.end(), parameters.begin(), parameters.end());
-  return {shape, variables};
+  return {shape, variables, narrow.scales};
+}
+
+bool rescale(Weights& weights, ConstSpan spreads) {
+  const MatrixView<double> last = weights.shape.layer(Span(weights.variables), weights.shape.layers() - 1);
+  bool changed = false;
+  for (std::size_t unknown = 0; unknown < spreads.size(); ++unknown) {
+    const double growth = spreads[unknown] / weights.scales[unknown];
+    if (!(growth > 3 && growth < infinity)) continue;
+    for (std::size_t row = 0; row < last.rows; ++row) last(row, unknown) /= growth;
+    weights.scales[unknown] *= growth;
+    changed = true;
+  }
+  return changed;
 }
 
 }  // namespace thalweg::pde

@@ -10,6 +10,7 @@ namespace thalweg::pde {
 struct Weights {
   Shape shape;
   Vector variables;
+  Vector scales;  ///< Of the outputs, as in `System`.
 };
 
 /// Sets the offsets and the scales from the conditions, the data and the equations, so that the network's
@@ -22,6 +23,9 @@ Weights first_weights(const System& system, std::size_t width, Sampler& sampler,
 /// The same function from a wider network. No old unit listens to a new one yet.
 Weights widened(const System& system, const Weights& narrow, std::size_t width, Sampler& sampler,
                 Random& random);
+
+/// Raises the scale of each unknown that has outgrown it, and keeps the function. Returns whether any had.
+bool rescale(Weights& weights, ConstSpan spreads);
 
 Shape shape_of(const Problem& problem, std::size_t width);
 

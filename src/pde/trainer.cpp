@@ -20,7 +20,8 @@ constexpr std::size_t review_steps = 5;
 
 // Time is opened up by parts, each once the residual so far is this small. A network that is asked for all of
 // it at once can settle on late values that do not follow from the early ones.
-constexpr double horizon_step = 0.25;
+constexpr double least_horizon_step = 0.01;
+constexpr double residual_to_retreat = 0.1;
 constexpr double residual_to_advance = 0.02;
 
 // Noise must not bend the equations. So as the residual falls, the weighted misfit is kept to this multiple.
@@ -37,15 +38,16 @@ bool has_levelled(const Vector& scores, std::size_t span, double share) {
 
 }  // namespace
 
-Trainer::Trainer(const System& system, const SolveOptions& options)
+Trainer::Trainer(System& system, const SolveOptions& options)
     : system_(system),
       options_(options),
       first_order_(options.descent),
       random_(options.descent.seed),
       sampler_(system, random_()) {
   const bool damped = is_damped(options.descent);
-  if (damped && sampler_.has_time()) sampler_.set_horizon(horizon_step);
+  if (damped && sampler_.time_axis()) sampler_.set_horizon(horizon_step_);
   use(first_weights(system, damped ? first_width : first_order_width, sampler_, random_));
+  solved_ = weights_;
   survey();
   collocation_->exchange(sampler_.training_blocks(*passes_, latest_, point_count(), data_weight_));
   damped ? start_damped(1) : start_first_order();
@@ -58,8 +60,10 @@ std::size_t Trainer::point_count() const { return points_per_variable * weights_
 void Trainer::use(Weights weights) {
   std::vector<Block> blocks = collocation_ ? collocation_->exchange({}) : std::vector<Block>();
   weights_ = std::move(weights);
+  system_.scales = weights_.scales;
   passes_ = std::make_unique<Passes>(system_, weights_.shape);
   collocation_ = std::make_unique<Collocation>(*passes_, weights_.variables.size());
+  passes_->prepare(blocks);
   collocation_->exchange(std::move(blocks));
 }
 
@@ -115,23 +119,45 @@ void Trainer::survey() {
   }
 }
 
+void Trainer::restart(Weights weights, double damping) {
+  use(std::move(weights));
+  redraw();
+  start_damped(damping);
+}
+
 // Returns false if there is no room.
 bool Trainer::widen() {
   const std::size_t width = std::lround(widening * static_cast<double>(weights_.shape.widths[1]));
   if (shape_of(system_.problem, width).parameter_count() > most_weights) return false;
-  const double damping = damped_->damping();
-  use(widened(system_, weights_, width, sampler_, random_));
-  redraw();
-  start_damped(10 * damping);
+  restart(widened(system_, weights_, width, sampler_, random_), 10 * damped_->damping());
   final_scores_.push_back(stage_scores_.back());
   stage_scores_.clear();
   return true;
 }
 
-void Trainer::advance_horizon(double share) {
+void Trainer::set_horizon(double share) {
   sampler_.set_horizon(std::min(share, 1.0));
   stage_scores_.clear();
   final_scores_.clear();
+}
+
+void Trainer::advance() {
+  solved_ = weights_;
+  solved_horizon_ = sampler_.horizon();
+  set_horizon(solved_horizon_ + horizon_step_);
+}
+
+// Goes back to the last horizon that was reached, to try a shorter step from there.
+bool Trainer::retreat() {
+  if (!sampler_.time_axis() || horizon_step_ / 4 < least_horizon_step ||
+      stage_scores_.back() < residual_to_retreat)
+    return false;
+  horizon_step_ /= 4;
+  set_horizon(solved_horizon_ + horizon_step_);
+  use(solved_);
+  latest_ = sampler_.survey(*passes_, weights_.variables, least_fresh_points);
+  restart(solved_, 1e-3);
+  return true;
 }
 
 void Trainer::review(bool stuck) {
@@ -146,14 +172,17 @@ void Trainer::review(bool stuck) {
   }
   const bool whole = sampler_.horizon() == 1;
   if (!whole && latest_.residual < residual_to_advance) {
-    advance_horizon(sampler_.horizon() + horizon_step);
+    advance();
   } else if (stuck || has_levelled(stage_scores_, 6, 0.7)) {
+    if (retreat()) return;
     Vector by_width = final_scores_;
     by_width.push_back(stage_scores_.back());
-    if (!has_levelled(by_width, 3, 0.8) && widen()) return;
-    if (!whole) advance_horizon(1);
-    done_ = whole && (stuck || has_levelled(stage_scores_, 12, 0.9));
+    const bool futile = has_levelled(by_width, 3, 0.8);
+    if (!futile && widen()) return;
+    if (!whole) set_horizon(1);
+    done_ = whole && (stuck || futile || has_levelled(stage_scores_, 12, 0.9));
   }
+  if (rescale(weights_, latest_.spreads)) return restart(weights_, 1e-3);
   redraw();
   damped_->problem_changed();
 }

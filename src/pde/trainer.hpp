@@ -29,8 +29,8 @@ inline bool is_damped(const Options& options) {
 /// stopped learning. It settles once the tolerance is met, or nothing more helps.
 class Trainer final : public Stepper {
  public:
-  /// Borrows both.
-  Trainer(const System& system, const SolveOptions& options);
+  /// Borrows both, and changes the scales of the system.
+  Trainer(System& system, const SolveOptions& options);
 
   Move step() override;
   ConstSpan point() const override { return method_->point(); }
@@ -41,6 +41,8 @@ class Trainer final : public Stepper {
   /// How much of the way to the tolerance the residual has come, in digits.
   std::optional<double> share_done() const override;
 
+  /// Call it before `finish`, which opens up the horizon.
+  const Sampler& sampler() const { return sampler_; }
   /// Reviews the last steps, and returns the best weights of the run.
   const Candidate& finish();
   /// The curvature of the loss at the best weights. Call it last.
@@ -58,11 +60,14 @@ class Trainer final : public Stepper {
   void redraw();
   void survey();
   double score(const Survey& survey) const;
-  void advance_horizon(double share);
+  void set_horizon(double share);
+  void advance();
+  bool retreat();
+  void restart(Weights weights, double damping);
   bool widen();
   void review(bool stuck);
 
-  const System& system_;
+  System& system_;
   const SolveOptions& options_;
   Options first_order_;
   Random random_;
@@ -79,6 +84,9 @@ class Trainer final : public Stepper {
   Vector final_scores_;  ///< The last of those for each width.
   Vector reviewed_steps_;
   Vector reviewed_residuals_;
+  Weights solved_;  ///< At the last horizon that was reached.
+  double solved_horizon_ = 0;
+  double horizon_step_ = 0.25;
   double data_weight_ = 1;
   std::size_t steps_ = 0;
   std::size_t unreviewed_steps_ = 0;

@@ -80,6 +80,14 @@ def test_an_oscillator_in_any_units(thalweg, tmp_path, unit):
     assert report["relative_error"] < 1e-3
 
 
+def test_growth_from_a_small_start_is_not_given_up(thalweg, tmp_path):
+    table = write_table(tmp_path / "u.csv", "tu", [(t, 1 / (1 + 99 * math.exp(-t))) for t in range(13)])
+    report = thalweg.json(
+        "pde", "-", "--reference", table, stdin=ode("u_t = u*(1 - u)", "t=0: u = 0.01", end=12)
+    )
+    assert report["relative_error"] < 1e-3
+
+
 def test_a_constant_is_found_from_noisy_data(thalweg, tmp_path):
     rows = [(i / 100, 5 * math.exp(-3 * i / 100) + 0.03 * (-1) ** i) for i in range(101)]
     write_table(tmp_path / "data.csv", "tu", rows)
