@@ -73,7 +73,10 @@ Json json_of(const EchoReport& report) {
 }
 
 Json json_of(const EchoResult& result, EchoMethod method) {
-  Json json = json_of(result.channels.front());
+  EchoReport first = result.channels.front();
+  if (result.channels.size() > 1)
+    first.message.insert(0, fmt::format("Channel 1 of {}: ", result.channels.size()));
+  Json json = json_of(first);
   json.set("method", name_of(method))
       .set("seconds", result.seconds)
       .set("sound_seconds", result.sound_seconds);

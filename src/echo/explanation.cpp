@@ -21,7 +21,7 @@ std::string_view name_of(EchoTrouble trouble) {
 namespace echo {
 namespace {
 
-/// A filter that removes less than this, and seldom does well, owes an explanation.
+/// A filter that removes less than this owes an explanation.
 constexpr double little_db = 6;
 constexpr double searched_ms = 500;
 constexpr double followed_ppm = 1000;
@@ -34,6 +34,8 @@ struct Cause {
 double decibels(double before, double after) {
   return 10 * std::log10((before + tiny_power) / (after + tiny_power));
 }
+
+bool often_does_well(const Logbook::Totals& totals) { return totals.well_cancelled > totals.blocks / 5; }
 
 double strongest_tap_ms(const EchoReport& report, const Layout& layout) {
   const auto strongest = std::ranges::max_element(report.path, {}, [](float tap) { return std::abs(tap); });
@@ -107,8 +109,14 @@ Cause why_little(EchoReport& report, const Logbook& logbook, const Layout& layou
   if (!report.delay_ms) {
     return {EchoTrouble::no_echo,
             "No trace of the far end was found in the microphone. Either there is no echo, as with a "
-            "headset, or the "
-            "two sounds do not belong together."};
+            "headset, or the two sounds do not belong together."};
+  }
+  if (const Logbook::Totals& totals = logbook.totals(); often_does_well(totals)) {
+    return {
+        EchoTrouble::other_sound,
+        fmt::format("It removed over 10 dB for {}% of the time. The rest holds a near voice, noise, or an "
+                    "echo that was changing or still being learned.",
+                    100 * totals.well_cancelled / totals.blocks)};
   }
   return {
       EchoTrouble::other_sound,
@@ -133,9 +141,9 @@ Cause find_cause(EchoReport& report, const Logbook& logbook, const Layout& layou
   if (totals.mic < silent_power * static_cast<double>(totals.blocks * layout.block)) {
     return {EchoTrouble::silent_mic, "The microphone is silent while the far end plays."};
   }
-  if (report.filter_reduction_db < little_db && totals.well_cancelled < totals.blocks / 5) {
-    // Half a second of good cancelling proves an echo, however seldom the search found it.
-    if (!report.delay_ms && totals.well_cancelled > layout.blocks(500))
+  if (report.filter_reduction_db < little_db) {
+    // Good cancelling places the echo better than the search does, and half a second of it proves one.
+    if (often_does_well(totals) || (!report.delay_ms && totals.well_cancelled > layout.blocks(500)))
       report.delay_ms = strongest_tap_ms(report, layout);
     return why_little(report, logbook, layout, method);
   }
@@ -155,6 +163,9 @@ void explain(EchoReport& report, const Logbook& logbook, const Layout& layout, E
 
   const Cause cause = find_cause(report, logbook, layout, method);
   report.trouble = cause.trouble;
+  // The tracker is only as good as the filter.
+  if (cause.trouble != EchoTrouble::none && cause.trouble != EchoTrouble::drift && !often_does_well(totals))
+    report.drift_ppm.reset();
   if (cause.trouble == EchoTrouble::none) {
     report.message =
         fmt::format("Removed {:.1f} dB while the far end played. The echo comes {:.1f} ms after it.",

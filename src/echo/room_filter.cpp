@@ -16,6 +16,11 @@ constexpr double lead_ms = 12;
 constexpr double slack_ms = 24;
 /// Of an error in which the far end is heard, about this share is echo.
 constexpr float missed_share = 0.3F;
+// Shares of the microphone's power that the filter has lately left.
+constexpr float left_when_locked = 0.03F;  ///< Only with the right drift does a filter get under this.
+constexpr float left_when_lost = 0.1F;     ///< Over this, the drift may be wrong.
+constexpr float left_when_working = 0.25F;
+constexpr float left_by_chance = 0.7F;  ///< With no echo at all, a filter still predicts a little of a voice.
 
 class RoomFilter final : public BlockFilter {
  public:
@@ -41,7 +46,10 @@ class RoomFilter final : public BlockFilter {
     }
     act_on(finder_.push(far, mic, error));
     slip(idle || !hears_echo() ? drift_.coast() : drift_.measure(pair_.steady(), fft_));
-    if (!idle) do_no_harm(mic, mic_energy, error);
+    if (idle) return;
+    const float error_energy = energy(error);
+    keep_score(mic_energy, error_energy);
+    do_no_harm(mic, mic_energy, error, error_energy);
   }
 
   bool hears_echo() const override { return aligned_ || useful_blocks_ > layout_.blocks(400); }
@@ -53,9 +61,8 @@ class RoomFilter final : public BlockFilter {
     pair_.steady().copy_taps(fft, report.path, scratch);
     report.path_start_ms = layout_.milliseconds(delay_);
     report.delay_ms = arrivals_.delay_ms();
-    if (hears_echo()) report.drift_ppm = drift_.parts_per_million();
-    const bool too_fast = std::abs(arrivals_.drift_ppm().value_or(0)) > DriftTracker::most_ppm;
-    if (too_fast && !has_done_well()) report.drift_ppm = arrivals_.drift_ppm();
+    report.drift_ppm = missed_drift();
+    if (!report.drift_ppm && drift_.has_measured()) report.drift_ppm = drift_.parts_per_million();
   }
 
  private:
@@ -69,27 +76,60 @@ class RoomFilter final : public BlockFilter {
     if (too_high || gain > 4 * pair_.expected_gain()) pair_.expect(gain, false);
   }
 
-  bool has_done_well() const { return good_blocks_ > layout_.blocks(1000); }
+  void keep_score(float mic_energy, float error_energy) {
+    // Loud blocks are weighted down, or one burst would decide the score for seconds.
+    const float weight = 1 / std::sqrt(mic_energy + error_energy);
+    follow(recent_mic_, weight * mic_energy, 0.01F);
+    follow(recent_error_, weight * error_energy + tiny_power, 0.01F);
+    if (left() < left_when_locked) ++locked_blocks_;
+    if (!hears_echo())
+      useful_blocks_ = error_energy < left_when_working * mic_energy ? useful_blocks_ + 1 : 0;
+  }
+
+  /// The share of the microphone's power that the filter has lately left.
+  float left() const { return recent_error_ / recent_mic_; }
+
+  /// The drift that the delays show, where the tracker has clearly never found it.
+  std::optional<double> missed_drift() const {
+    const auto trend = arrivals_.trend();
+    if (!trend || locked_blocks_ > layout_.blocks(1000) || left() < left_when_lost) return {};
+    const double gap = std::abs(trend->ppm - drift_.parts_per_million());
+    const bool elsewhere = gap > 100 + std::max(2 * trend->error, trend->unevenness);
+    // The delays of so fast a drift come in stairs, which are uneven.
+    const bool too_fast = std::abs(trend->ppm) > DriftTracker::most_ppm + 2 * trend->error;
+    return elsewhere || too_fast ? std::optional(trend->ppm) : std::nullopt;
+  }
 
   static float bounded(double gain) { return static_cast<float>(std::clamp(gain, 1e-12, 1e12)); }
 
   void act_on(const DelayFinder::Findings& findings) {
     if (findings.in_error && aligned_) pair_.doubt(missed_share * bounded(findings.in_error->gain));
     if (!findings.in_mic) return;
-    const double arrival = findings.in_mic->delay;
-    arrivals_.add(layout_.milliseconds(arrival), layout_.milliseconds(elapsed_));
+    const Arrival& arrival = *findings.in_mic;
+    arrivals_.add(layout_.milliseconds(arrival.delay), layout_.milliseconds(elapsed_));
+    // A fast drift keeps the filter from learning the echo that the tracker needs to measure it by.
+    if (const auto ppm = missed_drift(); ppm && std::abs(*ppm) <= DriftTracker::most_ppm) {
+      drift_ = DriftTracker(layout_, *ppm);
+      pair_.expect(bounded(arrival.gain), true);
+    }
     // What a filter has learned is given up only for an echo that it is missing.
-    if (layout_.milliseconds(arrival) < -1 || (aligned_ && !findings.in_error)) return;
-    const double lead = std::min(lead_ms, layout_.milliseconds(static_cast<double>(layout_.tail)) / 4);
-    const double into_filter = layout_.milliseconds(arrival - delay_);
+    if (layout_.milliseconds(arrival.delay) >= -1 && (!aligned_ || findings.in_error)) align_with(arrival);
+  }
+
+  void align_with(const Arrival& arrival) {
+    const double tail_ms = layout_.milliseconds(static_cast<double>(layout_.tail));
+    const double lead = std::min(lead_ms, tail_ms / 4);
+    const double into_filter = layout_.milliseconds(arrival.delay - delay_);
     const bool too_early = into_filter < lead / 4 && layout_.milliseconds(delay_) > lead / 4;
     if (aligned_ && !too_early && into_filter < lead + slack_ms * lead / lead_ms) return;
+    // A tune also matches itself some beats away. If the filter works, the echo is within its reach.
+    if ((into_filter < 0 || into_filter > tail_ms) && left() < left_when_working) return;
 
-    const double wanted = std::max(arrival - static_cast<double>(layout_.samples(lead)), 0.0);
+    const double wanted = std::max(arrival.delay - static_cast<double>(layout_.samples(lead)), 0.0);
     move_by(std::lround(wanted - delay_));
     if (share_ < 1) pair_.forget_path();
-    pair_.expect(bounded(findings.in_mic->gain), true);
-    drift_ = DriftTracker(layout_);
+    pair_.expect(bounded(arrival.gain), true);
+    drift_ = DriftTracker(layout_, aligned_ ? drift_.parts_per_million() : 0);
     aligned_ = true;
   }
 
@@ -106,19 +146,18 @@ class RoomFilter final : public BlockFilter {
   }
 
   // Fades the prediction out while the microphone does not bear it out, as when headphones are plugged in.
-  void do_no_harm(ConstSamples mic, float mic_energy, Samples error) {
-    const float error_energy = energy(error), shared = inner(mic, error);
+  void do_no_harm(ConstSamples mic, float mic_energy, Samples error, float error_energy) {
+    const float shared = inner(mic, error);
     const float echo_energy = std::max(mic_energy - 2 * shared + error_energy, 0.0F);
     const float weight = 1 / (mic_energy + echo_energy);
     follow(mic_by_echo_, weight * (mic_energy - shared) + tiny_power, 0.05F);
     follow(echo_by_echo_, weight * echo_energy + tiny_power, 0.05F);
-    if (error_energy < mic_energy / 20) ++good_blocks_;
-    if (!hears_echo()) useful_blocks_ = error_energy < mic_energy / 4 ? useful_blocks_ + 1 : 0;
 
     // An error far louder than the microphone is the predicted echo itself, and cannot wait for a fade.
     const bool ghost = error_energy > 16 * mic_energy;
     const float from = ghost ? 0 : share_;
-    share_ = ghost ? 0 : std::clamp(2.5F * mic_by_echo_ / echo_by_echo_ - 0.5F, 0.0F, 1.0F);
+    const bool unproven = !hears_echo() && left() > left_by_chance;
+    share_ = ghost || unproven ? 0 : std::clamp(2.5F * mic_by_echo_ / echo_by_echo_ - 0.5F, 0.0F, 1.0F);
     if (from == 1 && share_ == 1) return;
     const float change = (share_ - from) / static_cast<float>(mic.size());
     for (int i = 0; i < std::ssize(mic); ++i) {
@@ -137,7 +176,9 @@ class RoomFilter final : public BlockFilter {
   double elapsed_ = 0;  ///< Samples.
   bool aligned_ = false;
   std::size_t useful_blocks_ = 0;  ///< In a row. A tone has no delay to find, yet its echo can be cancelled.
-  std::size_t good_blocks_ = 0;
+  std::size_t locked_blocks_ = 0;
+  float recent_mic_ = tiny_power;
+  float recent_error_ = tiny_power;
   double mic_by_far_ = 0;
   double far_by_far_ = 0;
   float mic_by_echo_ = 0;

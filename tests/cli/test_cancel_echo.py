@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy.io import wavfile
-from scipy.signal import lfilter, resample_poly
+from scipy.signal import lfilter, oaconvolve, resample, resample_poly
 
 RATE = 16000
 FILES = ["cancel-echo", "--far", "far.wav", "--mic", "mic.wav", "--out", "out.wav"]
@@ -68,6 +68,18 @@ def test_a_longer_stereo_far_end_at_another_rate_serves_two_microphones(thalweg)
     )
 
 
+def test_a_dead_first_microphone_is_named(thalweg, mic):
+    save(thalweg, "mic.wav", np.c_[0 * mic, mic])
+    report = thalweg.json(*FILES)
+    assert report["message"].startswith("Channel 1 of 2: ")
+    assert [channel["trouble"] for channel in report["channels"]] == ["silent_mic", "none"]
+
+
+def test_far_channels_in_opposite_phase_are_named(thalweg, mic):
+    save(thalweg, "far.wav", np.c_[babble(), -babble()])
+    assert "channels cancel each other" in thalweg.json(*FILES)["message"]
+
+
 def test_the_voice_after_a_short_far_end_lines_up_exactly(thalweg, mic):
     save(thalweg, "far.wav", babble()[:RATE])
     thalweg.json(*FILES)
@@ -128,6 +140,19 @@ def test_bad_files_are_named_and_the_old_output_is_kept(thalweg, mic):
     (thalweg.folder / "mic.wav").write_text("not a sound file at all")
     assert "mic.wav" in thalweg.error(*FILES)
     assert (thalweg.folder / "out.wav").read_text() == "old"
+
+
+@pytest.mark.parametrize("ppm", [900, -800])
+def test_a_fast_drift_is_caught_on_real_speech_in_a_real_room(thalweg, shared, ppm):
+    audio, size = shared / "data/audio", 20 * RATE
+    far = 0.5 * np.resize(np.concatenate([load(path) for path in sorted(audio.glob("speech/*axb*"))]), size)
+    room = wavfile.read(audio / "rooms/living_room_openair.wav")[1].astype(float)
+    echo = resample(oaconvolve(far, np.r_[np.zeros(640), room])[:size], round(size * (1 + ppm / 1e6)))
+    save(thalweg, "far.wav", far)
+    save(thalweg, "mic.wav", 0.04 * echo / echo.std())
+    report = thalweg.json(*FILES, "--no-suppress")
+    assert report["drift_ppm"] == pytest.approx(ppm, abs=10)
+    assert reduction(load(thalweg.folder / "mic.wav"), load(thalweg.folder / "out.wav")) > 20
 
 
 @pytest.mark.parametrize("name", ["double1", "double2", "double3", "moving1", "moving2", "nearonly"])

@@ -4,6 +4,7 @@
 
 #include <thalweg/base/error.hpp>
 
+#include "echo/arrival_log.hpp"
 #include "echo/scenes.hpp"
 #include "support/allocations.hpp"
 #include "support/instruction_sets.hpp"
@@ -61,6 +62,32 @@ TEST(EchoCanceller, FollowsDriftOfEitherSign) {
     EXPECT_GT(reduction_db(mic, cancelled(canceller, far(), mic)), 20);
     EXPECT_NEAR(*canceller.report().drift_ppm, room.drift_ppm, 5);
   }
+}
+
+TEST(ArrivalLog, TellsADriftFromAJumpAndFromStrayDelays) {
+  echo::ArrivalLog drifting, jumping;
+  for (int i = 0; i < 40; ++i) {
+    drifting.add(40 + 0.2 * i + (i % 7 == 0 ? -5 : 0), 250.0 * i);
+    jumping.add(i < 24 ? 40 : 50, 250.0 * i);
+  }
+  EXPECT_NEAR(drifting.trend()->ppm, 800, 1);
+  EXPECT_LT(drifting.trend()->error, 200);
+  EXPECT_LT(drifting.trend()->unevenness, 1);
+  EXPECT_GE(jumping.trend()->unevenness, jumping.trend()->ppm);
+}
+
+TEST(EchoCanceller, InventsNoDriftOnATune) {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    const Sound played = melody(10, seed), mic = echo_of(played, {.seed = seed});
+    EchoCanceller canceller(16000, 1, {.suppress = false});
+    EXPECT_GT(reduction_db(mic, cancelled(canceller, played, mic)), 14) << seed;
+    EXPECT_EQ(canceller.report().drift_ppm, std::nullopt) << seed;
+  }
+}
+
+TEST(EchoCanceller, LeavesTheVoiceInAHeadsetAlone) {
+  const Sound voice = mixed(melody(6, 4), babble(6, 16000, 2), 0.2F);
+  EXPECT_EQ(filtered(far(), voice), voice);
 }
 
 TEST(EchoCanceller, HoldsThroughDoubleTalkAndKeepsTheVoice) {
@@ -175,6 +202,9 @@ TEST(EchoCanceller, SaysWhyLittleWasCancelled) {
   EXPECT_EQ(report_on(far(), babble(6, 16000, 9)).trouble, EchoTrouble::no_echo);
   EXPECT_EQ(report_on(far(), Sound(far().size())).trouble, EchoTrouble::silent_mic);
   EXPECT_EQ(report_on(babble(0.1), echo_of(babble(0.1))).trouble, EchoTrouble::too_short);
+
+  const Sound shouting = spliced(Sound(far().size()), babble(6, 16000, 2), 0.7);
+  EXPECT_THAT(report_on(far(), mixed(echo(), shouting, 4)).message, HasSubstr("% of the time"));
 
   Sound slower(far().size());
   for (std::size_t i = 0; i < slower.size(); ++i) slower[i] = echo()[i * 147 / 160];

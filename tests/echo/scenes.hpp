@@ -31,6 +31,20 @@ inline Sound babble(double seconds, double rate = 16000, std::uint64_t seed = 1)
   return sound;
 }
 
+/// Notes of three harmonics, two a second.
+inline Sound melody(double seconds, std::uint64_t seed) {
+  Random random(seed);
+  Sound sound(static_cast<std::size_t>(seconds * 16000));
+  double phase = 0, hertz = 0;
+  for (std::size_t i = 0; i < sound.size(); ++i) {
+    if (i % 8000 == 0) hertz = 220 * std::exp2(static_cast<double>(random.below(12)) / 12);
+    phase += 2 * std::numbers::pi * hertz / 16000;
+    sound[i] =
+        static_cast<float>(0.1 * (std::sin(phase) + std::sin(2 * phase) / 2 + std::sin(3 * phase) / 3));
+  }
+  return sound;
+}
+
 struct Room {
   double delay_ms = 30;
   double gain = 0.5;

@@ -77,7 +77,13 @@ class Stream {
                       .sound_seconds = static_cast<double>(read_) / mic_.info().samplerate,
                       .seconds = seconds_,
                       .interrupted = interrupted};
-    for (std::size_t c = 0; c < mic_.channels(); ++c) result.channels.push_back(canceller_.report(c));
+    for (std::size_t c = 0; c < mic_.channels(); ++c) {
+      EchoReport& report = result.channels.emplace_back(canceller_.report(c));
+      if (report.trouble != EchoTrouble::none && far_.channels_cancel()) {
+        report.message +=
+            " The far end's channels cancel each other when they are mixed. Give it one channel.";
+      }
+    }
     return result;
   }
 

@@ -65,8 +65,14 @@ void FarTrack::refill() {
   for (std::size_t i = 0; i < chunk; ++i) {
     const double* frame = &frames_[i * channels];
     const double mean = std::accumulate(frame, frame + channels, 0.0) / static_cast<double>(channels);
+    const bool usable = std::abs(mean) <= largest_sample;
+    if (usable) {
+      channel_energy_ +=
+          std::inner_product(frame, frame + channels, frame, 0.0) / static_cast<double>(channels);
+      mix_energy_ += mean * mean;
+    }
     // The resampler would smear a bad sample over its neighbours.
-    mono_[i] = resampler_ && !(std::abs(mean) <= largest_sample) ? 0 : static_cast<float>(mean);
+    mono_[i] = resampler_ && !usable ? 0 : static_cast<float>(mean);
   }
   unread_ = mono_;
 }

@@ -14,6 +14,8 @@ class FarTrack {
   void read(std::span<float> samples);
 
   const SF_INFO& info() const { return reader_.info(); }
+  /// Whether the mix so far has lost nearly all of the channels' sound, as with opposite phases.
+  bool channels_cancel() const { return mix_energy_ < channel_energy_ / 100; }
 
  private:
   struct DeleteResampler {
@@ -29,6 +31,8 @@ class FarTrack {
   std::vector<float> mono_;
   std::span<const float> unread_;
   std::size_t leading_silence_ = 0;
+  double channel_energy_ = 0;  ///< As a mean over the channels.
+  double mix_energy_ = 0;
 };
 
 }  // namespace thalweg::echo
