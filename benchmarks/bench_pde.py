@@ -22,9 +22,9 @@ RECIPE_ERROR = 1.3e-3
 FORWARD = (
     ("Burgers", "burgers", 1.5e-5, 1e-5, 20),
     ("Burgers", "burgers", 2e-6, 1e-6, 90),
-    ("Allen-Cahn", "allen_cahn", 2e-5, 1e-4, 90),
+    ("Allen-Cahn", "allen_cahn", 1.2e-5, 1e-4, 90),
     ("Poisson", "poisson", 3e-8, 1e-8, 5),
-    ("Helmholtz", "helmholtz", 7e-7, 1e-6, 60),
+    ("Helmholtz", "helmholtz", 1.5e-7, 1e-6, 60),
 )
 
 
