@@ -41,6 +41,7 @@ Vector checked_codes(const Table& table, const Column& column, std::span<const s
 struct Route {
   const Column* column = nullptr;
   std::size_t first = 0;
+  std::size_t width = 0;
   std::size_t first_coded_level = 0;
   Vector codes;
 
@@ -60,7 +61,7 @@ std::vector<Route> routes_of(const Table& table, const Coding& coding, Rows rows
   std::size_t first = 0;
   for (const Column* column : feature_columns(table, coding)) {
     const Feature& feature = coding.features[routes.size()];
-    Route& route = routes.emplace_back(Route{column, first, feature.first_coded_level()});
+    Route& route = routes.emplace_back(Route{column, first, feature.width(), feature.first_coded_level()});
     if (route.is_text()) route.codes = checked_codes(table, *column, feature.levels, rows, "level");
     first += feature.width();
   }
@@ -116,18 +117,21 @@ void make_dense_room(const Table& table, std::size_t rows, std::size_t width, De
 }
 
 void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, TableFate fate, DesignRows& out) {
-  for_each_range(routes.size(), rows.size(), [&](Range range) {
-    for (const Route& route : std::span(routes).subspan(range.begin, range.size())) {
-      if (route.is_text()) {
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-          if (route.has_entry(rows[i])) out.block.column(route.place(rows[i]))[i] = 1;
-        }
-      } else {
-        std::ranges::transform(rows, out.block.column(route.first).begin(),
-                               [&](std::size_t row) { return route.column->values[row]; });
+  const ThreadLimit threads(part_count(routes.size() * rows.size()));
+  parallel_for(routes.size(), [&](std::size_t j) {
+    const Route& route = routes[j];
+    if (!route.is_text()) {
+      std::ranges::transform(rows, out.block.column(route.first).begin(),
+                             [&](std::size_t row) { return route.column->values[row]; });
+    } else if (route.width > 0) {
+      // A row at the baseline writes a zero, since a branch here would often be mispredicted.
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const std::size_t level = route.level(rows[i]);
+        const std::size_t coded = std::max(level, route.first_coded_level);
+        out.block.column(route.first + coded - route.first_coded_level)[i] = static_cast<int>(level == coded);
       }
-      if (fate == TableFate::used_up) table.block.release(route.column->values);
     }
+    if (fate == TableFate::used_up) table.block.release(route.column->values);
   });
 }
 

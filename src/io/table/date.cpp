@@ -79,7 +79,10 @@ double read_zone(Cursor& cursor) {
   const int sign = cursor.take("+") ? 1 : cursor.take("-") ? -1 : 0;
   if (sign == 0) return 0;
   const Part first = cursor.digits();
-  if (first.digits == 4) return sign * (first.value / 100 * 3600 + first.value % 100 * 60);
+  if (first.digits == 4) {
+    const int minutes = first.value / 100 * 60 + first.value % 100;
+    return sign * 60.0 * minutes;
+  }
   if (!first.is_short()) return not_a_number;
   return sign * (first.value * 3600.0 + (cursor.take(":") ? cursor.digits().value * 60.0 : 0));
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 
 namespace thalweg::tables {
 namespace {
@@ -72,6 +73,16 @@ bool walk_outside_quotes(std::string_view text, char separator, bool in_quotes, 
   }
 }
 
+// A place near the end that starts a row whatever came before it, which spares a walk over every quote.
+std::optional<std::size_t> sure_row_start(std::string_view text, char separator) {
+  constexpr std::size_t tail_bytes = 2 << 10;
+  const std::size_t line = text.size() > 2 * tail_bytes ? next_line(text, text.size() - tail_bytes) : npos;
+  if (line == npos) return {};
+  const std::size_t size = end_of_open_row(text.substr(line), separator);
+  if (size == 0 || ends_in_quotes(text.substr(line, size), separator, false)) return {};
+  return line + size;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -111,6 +122,8 @@ std::size_t next_line(std::string_view text, std::size_t offset) {
 }
 
 bool ends_in_quotes(std::string_view text, char separator, bool starts_in_quotes) {
+  if (const std::optional<std::size_t> start = sure_row_start(text, separator))
+    return ends_in_quotes(text.substr(*start), separator, false);
   return walk_outside_quotes(text, separator, starts_in_quotes,
                              [](std::size_t, std::size_t) { return true; });
 }
@@ -125,6 +138,8 @@ std::size_t end_of_open_row(std::string_view text, char separator) {
 }
 
 std::size_t end_of_last_row(std::string_view text, char separator) {
+  if (const std::optional<std::size_t> start = sure_row_start(text, separator))
+    return *start + end_of_last_row(text.substr(*start), separator);
   std::size_t found = 0;
   // It is nearly always close to the end, so the first try searches only there.
   for (const std::size_t from : {text.size() - text.size() / 64, std::size_t{0}}) {
