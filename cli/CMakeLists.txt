@@ -6,7 +6,8 @@ thalweg_settings(thalweg_commands)
 # No hot loop lives here, and CLI11 and the JSON library are slow to optimise.
 target_compile_options(thalweg_commands PRIVATE -O1)
 set_source_files_properties(parse.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS THALWEG_VERSION="${PROJECT_VERSION}")
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS THALWEG_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(thalweg_commands PRIVATE ${thalweg_common_headers})
 target_include_directories(thalweg_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(thalweg_commands
   PUBLIC thalweg::thalweg thalweg_server fmt::fmt nlohmann_json::nlohmann_json

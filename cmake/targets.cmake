@@ -10,6 +10,13 @@ function(thalweg_settings target)
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endfunction()
 
+# Precompiled headers take a quarter off a cold build. A compiler cache does better without them.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+set(thalweg_common_headers <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <numeric>
+  <optional> <span> <stdexcept> <string> <variant> <vector> <fmt/core.h>)
+
 # thalweg_library(NAME FOLDER...) makes thalweg::NAME from every source file in the folders.
 function(thalweg_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
@@ -27,4 +34,8 @@ function(thalweg_library name)
   # the library's copy of Eigen's templates can never be merged with the caller's by the linker.
   target_compile_definitions(thalweg_${name} PRIVATE Eigen=thalweg_eigen)
   target_link_libraries(thalweg_${name} PRIVATE fmt::fmt hwy::hwy)
+  list(LENGTH sources count)
+  if(count GREATER 5)
+    target_precompile_headers(thalweg_${name} PRIVATE ${thalweg_common_headers})
+  endif()
 endfunction()

@@ -94,8 +94,15 @@ std::optional<Sample> moved_off_the_bounds(Sampler& sampler, const Sample& point
 }  // namespace
 
 std::optional<std::string> find_noise(Sampler& sampler) {
-  if (sampler.objective().exact || !sampler.has_loss()) return {};
+  if (sampler.objective().exact) return {};
   Vector x = sampler.start().x;
+  if (!sampler.has_loss()) {
+    Sample again = sampler.start();
+    sampler.evaluate(again);
+    add_scaled(again.gradient, -1, sampler.start().gradient);
+    if (norm(again.gradient) <= 1e-6 * norm(sampler.start().gradient)) return {};
+    return "The gradient is noisy: two calls at the start disagree, so no minimum can be checked.";
+  }
   const double first = sampler.start().loss, second = sampler.loss(x);
   // Sums in a changing order differ in their last few digits, which does no harm.
   if (std::abs(first - second) <=

@@ -8,7 +8,7 @@
 // Faults of a hand-written objective that would void any check. Each gives the fault in plain words.
 namespace thalweg {
 
-/// Calls the loss again at the start.
+/// Calls the loss, or without one the gradient, again at the start.
 std::optional<std::string> find_noise(Sampler& sampler);
 
 /// Compares the gradient with differences of the loss: along one random direction, and then, if they

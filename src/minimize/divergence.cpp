@@ -29,6 +29,8 @@ std::optional<Measured> find_divergence(const Evidence& evidence) {
   const RateStepper* stepper = evidence.rate_stepper;
   if (stepper == nullptr || evidence.hurried || (evidence.run.steps == 0 && !evidence.overflowed)) return {};
   const bool worse = is_worse_than_the_start(evidence);
+  // Noise swings by itself, and spoils the measured curvature.
+  if (evidence.fault && !evidence.overflowed && !(worse && evidence.sampler.has_loss())) return {};
   const bool shows = worse || evidence.overflowed || swings_have_grown(evidence);
   if (!shows && !is_foreseeable(evidence)) return {};
   // An overflow at the end of a long fall is the loss's doing, not the rate's.

@@ -222,6 +222,15 @@ TEST(Audit, ReportsANoisyLoss) {
   EXPECT_THAT(result.message, HasSubstr("noisy"));
 }
 
+TEST(Audit, ANoisyGradientThatSettlesHasNotDiverged) {
+  Random random(1);
+  const Objective noisy{
+      .gradient = [&](ConstSpan x, Span gradient) { gradient[0] = 2 * x[0] + random.normal(); }};
+  const Result result = minimize(noisy, Vector{0.1}, {.rate = 0.1, .stop = {200}});
+  EXPECT_EQ(result.outcome, Outcome::stopped);
+  EXPECT_THAT(result.message, HasSubstr("noisy"));
+}
+
 TEST(Minimize, AGradientAloneServesTheRulesWithARate) {
   const Objective slopes{.gradient = [](ConstSpan x, Span gradient) { gradient[0] = 2 * (x[0] - 3); }};
   EXPECT_EQ(minimize(slopes, Vector{0}, {.rate = 0.25, .stop = {2}}).parameters, Vector{2.25});
