@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "commands.hpp"
+#include "compare_rates.hpp"
 #include "descent_options.hpp"
 #include "several_machines.hpp"
 #include "table_options.hpp"
@@ -72,6 +73,7 @@ Command fit_command() {
       {"--validation", "SHARE|TABLE", "Hold out rows, and stop when their loss rises", Kind::input_file});
   model.options.push_back(start_option());
   OptionGroup method = method_options("auto, or a step rule such as gd, adam or lbfgs");
+  method.options.push_back(rates_option());
   method.options.push_back({"--batch", "N", "Rows in a minibatch"});
   method.options.push_back({"--epochs", "N", "Passes over the minibatches"});
   method.options.push_back(mpi_option());

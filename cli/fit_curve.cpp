@@ -8,6 +8,7 @@
 #include <thalweg/models/curve_table.hpp>
 
 #include "commands.hpp"
+#include "compare_rates.hpp"
 #include "descent_options.hpp"
 #include "estimate_table.hpp"
 #include "fit.hpp"
@@ -23,7 +24,7 @@ using Names = std::vector<std::string>;
 
 // Naming what is honoured keeps an option that another model adds from being ignored here.
 void refuse_other_options(const Arguments& arguments) {
-  Names honoured{"--start", "--weights", "--save"};
+  Names honoured{"--start", "--weights", "--save", "--rates"};
   for (const OptionGroup& group :
        {curve_options(), table_options(), method_options(""), stopping_options(), run_file_options()}) {
     for (const Option& option : group.options) honoured.push_back(option.name);
@@ -82,6 +83,21 @@ std::string text_of(const CurveFit& fit, const Equation& equation, const Names& 
   return text + summary_of(fit);
 }
 
+int fit_at_each_rate(const Arguments& arguments, RunFiles& files, const Equation& equation,
+                     const CurveTable& table, const Start& start, CurveOptions options) {
+  const auto run_at = [&](double rate) {
+    options.descent.rate = rate;
+    const CurveFit fit = watched_fit(equation, table, start, options);
+    ReportedRun reported{fit, json_of(fit, equation, start.names),
+                         text_of(fit, equation, start.names, table.use)};
+    add_table_use(reported.report, table.use);
+    return reported;
+  };
+  return compare_rates(arguments, files, run_at, [&](LabelledRuns runs) {
+    return plot::Figure{"Fit of " + equation.left_text, {plot::loss_panel(runs)}};
+  });
+}
+
 }  // namespace
 
 OptionGroup curve_options() {
@@ -108,6 +124,7 @@ int fit_formula(const Arguments& arguments) {
   SaveFile save(arguments);
   CurveTable table =
       read_curve_table(*arguments.text("TABLE"), equation, start.names, reading.weights, reading.table);
+  if (arguments.has("--rates")) return fit_at_each_rate(arguments, files, equation, table, start, options);
   const CurveFit fit = watched_fit(equation, table, start, options);
   if (!fit.inference.note.empty()) table.use.notes.push_back(fit.inference.note);
 

@@ -7,6 +7,7 @@
 #include <thalweg/io/unicode.hpp>
 #include <thalweg/plot/runs.hpp>
 
+#include "compare_rates.hpp"
 #include "estimate_table.hpp"
 #include "fit.hpp"
 #include "monitor.hpp"
@@ -116,19 +117,27 @@ std::string text_of(const TableProblem& problem, const TableFit& fit) {
   return fmt::format("{}\n{}", text, summary_of(fit));
 }
 
-plot::Figure figure_of(const TableProblem& problem, const TableFit& fit) {
-  const plot::LabelledRun run{"", &fit};
+plot::Figure figure_of(const TableProblem& problem, LabelledRuns runs) {
   const std::string title = fmt::format("Fit of {}", problem.design.coding.target);
   const bool mappable =
       problem.names.size() <= 2 && problem.options.l1 == 0 && problem.options.descent.ranks->count() == 1;
-  if (!mappable) return {.title = title, .panels = {plot::loss_panel({&run, 1})}};
-  return plot::descent_figure(title, glm_objective(problem.observations(), problem.options), {&run, 1},
+  if (!mappable) return {.title = title, .panels = {plot::loss_panel(runs)}};
+  return plot::descent_figure(title, glm_objective(problem.observations(), problem.options), runs,
                               {.names = problem.names});
 }
 
 TableFit watched_fit(TableProblem& problem, bool check) {
   const Monitor monitor(problem.options.descent);
   return fit_table(problem, check);
+}
+
+int fit_at_each_rate(const Arguments& arguments, RunFiles& files, TableProblem& problem) {
+  const auto run_at = [&](double rate) {
+    problem.options.descent.rate = rate;
+    const TableFit fit = watched_fit(problem, arguments.has("--check"));
+    return ReportedRun{fit, json_of(problem, fit), text_of(problem, fit)};
+  };
+  return compare_rates(arguments, files, run_at, [&](LabelledRuns runs) { return figure_of(problem, runs); });
 }
 
 }  // namespace
@@ -139,6 +148,7 @@ int fit_linear(const Arguments& arguments) {
   RunFiles files(arguments);
   SaveFile save(arguments);
   TableProblem problem = read_problem(*arguments.text("TABLE"), options);
+  if (arguments.has("--rates")) return fit_at_each_rate(arguments, files, problem);
   TableFit fit = watched_fit(problem, arguments.has("--check"));
   if (fit.separation) {
     fit.message += fmt::format(" This command fits: {} --l2 {}", fit_command_line(arguments, "--l2"),
@@ -150,7 +160,10 @@ int fit_linear(const Arguments& arguments) {
       fit, [&] { return linear_model(problem.design.coding, problem.options.form, fit.parameters)->saved(); },
       report);
   files.write_path(fit, problem.names, report);
-  files.write_plot([&] { return figure_of(problem, fit); });
+  files.write_plot([&] {
+    const plot::LabelledRun only{"", &fit};
+    return figure_of(problem, {&only, 1});
+  });
   arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(problem, fit) + saved);
   return exit_status(fit);
 }

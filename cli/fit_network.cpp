@@ -7,6 +7,7 @@
 #include <thalweg/io/number.hpp>
 #include <thalweg/models/network_model.hpp>
 
+#include "compare_rates.hpp"
 #include "descent_options.hpp"
 #include "fit.hpp"
 #include "monitor.hpp"
@@ -103,6 +104,20 @@ std::string text_of(const NetworkFit& fit) {
                      text_table(rows));
 }
 
+int train_at_each_rate(const Arguments& arguments, RunFiles& files, NetworkProblem& problem,
+                       NetworkOptions options) {
+  options.descent.record_path = arguments.has("--plot");
+  const auto run_at = [&](double rate) {
+    options.descent.rate = rate;
+    const NetworkFit fit = watched_training(problem, options);
+    return ReportedRun{fit, report_of(fit, problem.design.use),
+                       text_of(fit) + cli::text_of(problem.design.use)};
+  };
+  return compare_rates(arguments, files, run_at, [&](LabelledRuns runs) {
+    return plot::Figure{"A network for " + problem.design.coding.target, {plot::loss_panel(runs)}};
+  });
+}
+
 }  // namespace
 
 OptionGroup network_options() {
@@ -124,6 +139,7 @@ int fit_network(const Arguments& arguments) {
 
   NetworkProblem problem =
       read_network_problem(*arguments.text("TABLE"), design_options, arguments.text("--resume"));
+  if (arguments.has("--rates")) return train_at_each_rate(arguments, files, problem, options);
   const NetworkFit fit = watched_training(problem, options);
   const Coding& coding = problem.design.coding;
 

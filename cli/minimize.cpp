@@ -7,6 +7,7 @@
 #include <thalweg/plot/runs.hpp>
 
 #include "commands.hpp"
+#include "compare_rates.hpp"
 #include "descent_options.hpp"
 #include "monitor.hpp"
 #include "report.hpp"
@@ -36,32 +37,6 @@ std::string text_of(const Result& result, const Start& start) {
   return fmt::format("{}\n{}", summary_of(result), text_table(rows));
 }
 
-// One run at each rate. Runs that fail are the point of a comparison, so it exits as the best of them does.
-int compare_rates(const Arguments& arguments, const Objective& objective, const Start& start,
-                  Options options) {
-  arguments.refuse({"--rate", "--path"}, "with --rates");
-  RunFiles files(arguments);
-  const Vector rates = arguments.numbers("--rates");
-  std::vector<Result> results;
-  results.reserve(rates.size());
-  std::vector<plot::LabelledRun> labelled;
-  Json runs = Json::array();
-  std::string text;
-  for (const double rate : rates) {
-    options.rate = rate;
-    const Result& result = results.emplace_back(watched_run(objective, start, options));
-    labelled.push_back({"rate " + rounded(rate, 6), &result});
-    runs.append(json_of(result, start).set("rate", rate));
-    text += fmt::format("{}Rate {}. {}", text.empty() ? "" : "\n", rounded(rate, 6), text_of(result, start));
-  }
-  files.write_plot(
-      [&] { return plot::descent_figure(*arguments.text("FORMULA"), objective, labelled, options); });
-  const Result* best = &results.front();
-  for (const Result& result : results) best = result.loss < best->loss ? &result : best;
-  arguments.has("--json") ? print_json(json_of(*best, start).set("runs", runs)) : print_text(arguments, text);
-  return exit_status(results.back().stopped_by == StoppedBy::interrupt ? results.back() : *best);
-}
-
 int run(const Arguments& arguments) {
   const Formula formula(*arguments.text("FORMULA"));
   const Start start = start_from(arguments);
@@ -69,15 +44,23 @@ int run(const Arguments& arguments) {
   Options options = options_from(arguments);
   options.names = start.names;
   options.bounds = bounds_from(arguments, start.names);
-  if (arguments.has("--rates")) return compare_rates(arguments, objective, start, options);
-
+  const auto draw = [&](LabelledRuns runs) {
+    return plot::descent_figure(formula.text(), objective, runs, options);
+  };
+  const auto run_at = [&](double rate) {
+    options.rate = rate;
+    const Result result = watched_run(objective, start, options);
+    return ReportedRun{result, json_of(result, start), text_of(result, start)};
+  };
   RunFiles files(arguments);
+  if (arguments.has("--rates")) return compare_rates(arguments, files, run_at, draw);
+
   const Result result = watched_run(objective, start, options);
   Json report = json_of(result, start);
   files.write_path(result, start.names, report);
   files.write_plot([&] {
     const plot::LabelledRun only{options.rate ? "rate " + rounded(*options.rate, 6) : "", &result};
-    return plot::descent_figure(formula.text(), objective, {&only, 1}, options);
+    return draw({&only, 1});
   });
   arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(result, start));
   return exit_status(result);
@@ -87,7 +70,7 @@ int run(const Arguments& arguments) {
 
 Command minimize_command() {
   OptionGroup method = method_options("One of " + listed(method_names(), 20));
-  method.options.push_back({"--rates", "R1,R2", "Compare several rates; --plot draws them on one slide"});
+  method.options.push_back(rates_option());
   return {"minimize",
           "Minimise a formula, and check that the point is a minimum",
           "minimize '(x-2)^2+5*(y-1)^2' --start x=-2,y=3",
