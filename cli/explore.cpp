@@ -3,6 +3,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +11,7 @@
 
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/output_file.hpp>
+#include <thalweg/io/unicode.hpp>
 
 #include "commands.hpp"
 #include "descent_options.hpp"
@@ -28,13 +30,22 @@ std::vector<OptionGroup> groups_for_tables() {
   return {column_options(), model, table_options()};
 }
 
-bool has_table_option(const Arguments& arguments) {
+std::optional<std::string> first_table_option(const Arguments& arguments) {
   for (const OptionGroup& group : groups_for_tables()) {
     for (const Option& option : group.options) {
-      if (arguments.has(option.name)) return true;
+      if (arguments.has(option.name)) return option.name;
     }
   }
-  return false;
+  return {};
+}
+
+// A name such as sales.csv is a valid formula too, but is never meant as one.
+bool names_a_table(const std::filesystem::path& word) {
+  constexpr std::array endings{".csv", ".tsv", ".txt", ".dat", ".data", ".libsvm", ".svm", ".gz", ".xlsx"};
+  std::error_code unreadable;
+  const std::filesystem::file_status status = std::filesystem::status(word, unreadable);
+  return word == "-" || (exists(status) && !is_directory(status)) ||
+         std::ranges::count(endings, folded(word.extension().string())) > 0;
 }
 
 web::Loss loss_of_table(const std::string& path, const Arguments& arguments) {
@@ -66,13 +77,14 @@ web::ExploreOptions explore_options_from(const Arguments& arguments) {
       options.start.emplace_back(start.names[i], start.values[i]);
   }
   const std::optional<std::string> loss = arguments.text("LOSS");
-  if (!loss && has_table_option(arguments))
+  if (!loss && first_table_option(arguments))
     throw Error("Name the table too: thalweg explore TABLE --target COLUMN.");
   if (!loss) return options;
   if (loss->empty()) throw Error("The formula is empty.");
-  std::error_code unreadable;
-  if (has_table_option(arguments) || loss == "-" || std::filesystem::is_regular_file(*loss, unreadable)) {
+  if (names_a_table(*loss)) {
     options.loss = loss_of_table(*loss, arguments);
+  } else if (const std::optional<std::string> option = first_table_option(arguments)) {
+    throw Error(fmt::format("{} applies to a table, and there is no file {}.", *option, cited(*loss)));
   } else {
     options.formula = *loss;
   }

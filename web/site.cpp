@@ -74,9 +74,15 @@ std::string manner_of(const plot::Trail& trail, bool arrives) {
   if (trail.result.outcome == Outcome::unbounded) return "falls without end";
   if (trail.result.outcome == Outcome::invalid_start) return "cannot start";
   if (!trail.regime) return "";
-  if (!arrives && trail.gentlest_is_slowest) return "crawls";
+  if (!arrives && trail.gentlest_is_slowest) return trail.crawls ? "crawls" : "glides";
   if (trail.regime == Regime::gliding || trail.regime == Regime::one_step) return "glides";
   return trail.regime == Regime::zigzagging ? "zig-zags" : "bounces";
+}
+
+// The library's verdict counts the steps to full precision, which would contradict an arrival.
+std::string verdict_of(const Result& result, std::optional<std::size_t> arrival) {
+  if (!arrival || result.outcome != Outcome::stopped || !result.diagnosis) return result.message;
+  return fmt::format("It arrives at step {}. {}", *arrival, result.diagnosis->message);
 }
 
 }  // namespace
@@ -286,7 +292,7 @@ Json Site::trail(const Settings& settings, const Rules& rules) const {
             {"arrival", or_null(arrival)}}},
           {"outcome", name_of(result.outcome)},
           {"manner", manner_of(trail, arrival.has_value())},
-          {"message", result.message}};
+          {"message", verdict_of(result, arrival)}};
 }
 
 }  // namespace thalweg::web

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include <thalweg/base/error.hpp>
-#include <thalweg/plot/landscape.hpp>
+#include <thalweg/plot/survey.hpp>
 
 namespace thalweg::plot {
 namespace {
@@ -55,6 +55,13 @@ std::pair<std::size_t, std::size_t> furthest_moved(const Run& run) {
     return static_cast<std::size_t>(largest - moves.begin());
   };
   return std::minmax({take_largest(), take_largest()});
+}
+
+// A minimum that the run did not reach is sought only where it would lie on the map.
+std::optional<Vector> bottom_of(const Objective& objective, const Run& run, const Options& options) {
+  if (run.outcome == Outcome::converged) return run.parameters;
+  if (run.path[0].size() > 2 || !options.bounds.empty()) return {};
+  return bottom_from(objective, flew_off(run) ? run.path.front() : run.path.back(), seconds_for_ground);
 }
 
 Series trail_of(const LabelledRun& labelled, std::size_t colour, const Plane& plane, View view) {
@@ -121,10 +128,12 @@ Panel map_panel(const Objective& objective, std::span<const LabelledRun> runs, c
       panel.title = flew_off(best) ? "A slice through the start" : "A slice through the end point";
   }
   for (std::size_t i = 0; i < runs.size(); ++i) panel.series.push_back(trail_of(runs[i], i, plane, view));
-  if (best.outcome == Outcome::converged) {
-    const Point end = plane.project(best.parameters);
-    panel.series.push_back({"", {end.x}, {size == 1 ? best.loss : end.y}, Mark::cross, black});
-  }
+  const auto mark = [&](const Vector& point, Mark kind) {
+    const Point place = plane.project(point);
+    panel.series.push_back({"", {place.x}, {size == 1 ? loss_at(objective, point) : place.y}, kind, black});
+  };
+  mark(best.path.front(), Mark::points);
+  if (const std::optional<Vector> bottom = bottom_of(objective, best, options)) mark(*bottom, Mark::cross);
   return panel;
 }
 

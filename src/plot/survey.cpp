@@ -60,7 +60,9 @@ bool is_dip(const Matrix& values, std::size_t row, std::size_t column) {
 
 std::optional<Vector> bottom_from(const Objective& objective, ConstSpan point, double seconds) {
   Result result = minimize(objective, point, {.stop = {.seconds = seconds}});
-  if (result.outcome != Outcome::converged) return {};
+  const bool on_kink =
+      result.outcome == Outcome::stalled && result.message.find("is on a kink") != std::string::npos;
+  if (result.outcome != Outcome::converged && !on_kink) return {};
   return std::move(result.parameters);
 }
 

@@ -61,13 +61,15 @@ Trail trace(const Objective& objective, const Survey& survey, Options options) {
     trail.miss_angles.push_back(std::acos(std::clamp(cosine, -1.0, 1.0)) * 180 / std::numbers::pi);
   }
   if (chosen_method(options) == "gd" && options.rate && options.schedule == Schedule::constant &&
-      trail.bottom) {
-    const Vector curvatures = curvature_at(objective, *trail.bottom).values;
-    if (curvatures.empty()) return trail;
+      trail.bottom && !flew_off(trail.result)) {
+    const Vector curvatures = curvature_at(objective, trail.result.parameters).values;
+    if (curvatures.empty() || curvatures.back() <= 0) return trail;
     const RateModel model(options);
     const double stiffest = model.factor(*options.rate, curvatures.back());
     trail.regime = regime_of(stiffest);
-    trail.gentlest_is_slowest = model.factor(*options.rate, curvatures.front()) >= std::abs(stiffest);
+    const double gentlest = model.factor(*options.rate, curvatures.front());
+    trail.gentlest_is_slowest = stiffest > -1 && gentlest >= std::abs(stiffest);
+    trail.crawls = trail.gentlest_is_slowest && gentlest > 0.9;
   }
   return trail;
 }

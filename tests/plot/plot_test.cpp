@@ -98,6 +98,14 @@ TEST(MapPanel, DoesNotFollowARunThatDiverges) {
   EXPECT_THAT(to_svg(figure), Not(::testing::ContainsRegex("[0-9]{7}|nan|inf")));
 }
 
+TEST(MapPanel, MarksAMinimumThatNoRunReached) {
+  const thalweg::Run slow = run_on_bowl(0.02, Outcome::stopped);
+  const std::vector<LabelledRun> runs{{"slow", &slow}};
+  const Series cross = map_panel({.loss = bowl}, runs).series.back();
+  ASSERT_EQ(cross.mark, Mark::cross);
+  EXPECT_NEAR(bowl(Vector{cross.x[0], cross.y[0]}), 0, 1e-9);
+}
+
 TEST(Svg, UsersTextStaysText) {
   const std::string text = "<b>&\x01\xff";
   const std::string svg = to_svg({text, {{text, {text}, {text}, {{text, {}, {1, 2}}}}}});

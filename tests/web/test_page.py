@@ -88,6 +88,13 @@ def test_typing_a_formula(serve, visit):
     expect(page.locator("#map .axis-label")).to_have_text(["gentlest direction", "stiffest direction"])
 
 
+def test_rates_that_were_never_touched_follow_the_formula(serve, visit):
+    page = visit(serve())
+    page.get_by_label("loss =").fill("x^2 + 10*y^2")
+    expect(page.locator("#runs b").last).to_have_text(re.compile(r"rate 0\.1\d*$"))
+    expect(page.locator("#runs small").nth(2)).to_contain_text("arrives")
+
+
 def test_moving_the_start_and_sharing_the_address(serve, visit):
     page = visit(serve())
     start, bottom = centre_of(page.locator(".start .ring")), centre_of(page.locator(".cross"))

@@ -77,6 +77,27 @@ def test_each_valley_has_a_cross_and_the_start_decides(serve):
         assert trail["bottom"] == pytest.approx([math.copysign(1, x), 0], abs=1e-6)
 
 
+def test_a_kink_can_be_the_bottom(serve):
+    assert ask(serve(), "survey", {"formula": "abs(x-1) + abs(y)"})["minimum"] == pytest.approx(
+        [1, 0], abs=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("spot", "rate", "manner", "verdict"),
+    [
+        (BOWL, 0.02, "crawls", "crawling"),
+        (BOWL, 0.06, "glides", "gliding"),
+        (BOWL, 0.15, "zig-zags", "zig-zags"),
+        ({"formula": "x^4 + y^4"}, 0.08, "bounces", "bounces"),
+    ],
+)
+def test_the_card_and_the_verdict_agree(serve, spot, rate, manner, verdict):
+    trail = ask(serve(), "trail", spot | {"run": {"rate": rate}})
+    assert trail["manner"] == manner
+    assert verdict in trail["message"]
+
+
 @pytest.mark.parametrize(
     "formula", ["x", "x + y", "-x^2 - y^2", "abs(x) + abs(y)", "log(-x) + y", "exp(-x)", "0*x*y", "1e200*x^4"]
 )
@@ -104,6 +125,8 @@ def test_a_loss_that_is_no_bowl_still_gets_a_map(serve, formula):
         (["--method", "gd,momentum,adam", "--steps", "5000"], "each may have up to"),
         (["--target", "y"], "TABLE"),
         (["--port", "8000"], "--port"),
+        (["sales.csv"], "No such file"),
+        (["x^2", "--l2", "3"], "--l2 applies to a table"),
     ],
 )
 def test_bad_options_are_refused_and_nothing_is_written(thalweg, words, cause):

@@ -8,14 +8,16 @@ import { colourOf, figure } from "./wording.js";
 /** @import { Place, Race, Trail, View } from "./types.js" */
 
 /**
- * Heights are decades unless a loss is negative. They do not stretch to follow a run that diverges.
+ * Heights are decades unless a loss is negative. They do not stretch to follow a run that flies off.
  * @param {Trail[]} trails
  */
 function lossScale(trails) {
   const losses = trails.flatMap((trail) => trail.losses.filter((loss) => loss !== null));
   const start = trails[0].losses[0] ?? 1;
   if (start <= 0 || losses.some((loss) => loss < 0)) {
-    const kept = trails.filter(({ outcome }) => outcome !== "diverged").flatMap((trail) => trail.losses);
+    const falling = trails.filter(({ outcome }) => outcome !== "diverged");
+    const bounded = falling.filter(({ outcome }) => outcome !== "unbounded");
+    const kept = (bounded.length > 0 ? bounded : falling).flatMap((trail) => trail.losses);
     const low = Math.min(start, ...kept.filter((loss) => loss !== null));
     const fall = start - low || Math.abs(start) || 1;
     return { logarithmic: false, low: low - fall / 10, high: start + fall / 2 };

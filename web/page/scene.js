@@ -3,8 +3,8 @@
 /** @import { Dial, Scene, Settings, Survey } from "./types.js" */
 
 /**
- * The scene with rates that suit a new loss. If one of its rates does already, all are kept, so that a
- * small edit of the formula shows what it does to the same race.
+ * The scene with rates that suit a new loss. Rates that the user chose are kept if one of them
+ * does already, so that a small edit of the formula shows what it does to the same race.
  * @param {Scene} scene
  * @param {Survey} survey
  * @param {Survey | undefined} before Of the loss that the rates were chosen for.
@@ -15,6 +15,10 @@ export function fitted(scene, survey, before) {
   const suits = (/** @type {number | null} */ rate) =>
     rate !== null && rate >= rates[1] && rate < rates[rates.length - 1];
   const tuned = scene.runs.filter(({ method, rate }) => rate !== null && method !== "adam");
+  const untouched =
+    scene.runs.length === before?.runs.length &&
+    scene.runs.every(({ method, rate }, run) => method === "gd" && rate === before.runs[run].rate);
+  if (untouched) return { ...scene, runs: scene.runs.map((run, i) => ({ ...run, rate: rates[i] })) };
   if (scene.runs.length > 0 && (tuned.length === 0 || tuned.some(({ rate }) => suits(rate)))) return scene;
   if (scene.runs.every(({ method }) => method === "gd")) return { ...scene, runs: survey.runs, chosen: 2 };
   const ratio = rates[2] / (before?.runs[2].rate ?? rates[2]);

@@ -8,7 +8,8 @@
 // What a map shows of a loss before any run: its bottom, and where to look.
 namespace thalweg::plot {
 
-/// The checked minimum that a descent from `point` finds within `seconds`, if any.
+/// The checked minimum that a descent from `point` finds within `seconds`, or a kink with nothing lower near
+/// it.
 std::optional<Vector> bottom_from(const Objective& objective, ConstSpan point, double seconds);
 
 /// The curvatures and their directions. Empty where the loss or a derivative is not finite.

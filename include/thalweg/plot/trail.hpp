@@ -13,8 +13,9 @@ struct Trail {
   Result result;
   /// The minimum of the valley that the run ended in, or that of the survey if it ended in none.
   std::optional<Vector> bottom;
-  std::optional<Regime> regime;      ///< Of plain gradient descent at a fixed rate.
+  std::optional<Regime> regime;      ///< Of plain gradient descent at a fixed rate, where it ended.
   bool gentlest_is_slowest = false;  ///< Then it sets the pace, whatever the regime of the stiffest.
+  bool crawls = false;               ///< That pace gains under a tenth in each step.
   std::vector<Vector> gradients;
   Vector distances;    ///< From the bottom.
   Vector miss_angles;  ///< In degrees, between straight down and straight to the bottom.
