@@ -48,7 +48,7 @@ void judge(MinibatchRun& run, Move last_move, bool own_rate) {
                       : fmt::format("The loss grew from {} to {} in {}.", rounded(run.start_loss),
                                     rounded(std::max(last, run.loss)), after);
   } else if (run.stopped_by == StoppedBy::validation) {
-    run.message = fmt::format("Stopped after {}, as the validation loss no longer fell.", after);
+    run.message = fmt::format("Stopped after {}, as the validation loss had levelled off or risen.", after);
   } else if (run.stopped_by == StoppedBy::loss_change || run.stopped_by == StoppedBy::gradient) {
     run.outcome = Outcome::stopped;
     run.message = fmt::format("Stopped after {}, as the {} was within its tolerance.", after,

@@ -12,7 +12,6 @@ namespace thalweg {
 namespace {
 
 constexpr std::size_t most_steps_per_checkpoint = 500;
-constexpr std::size_t least_patience = 100;
 constexpr std::size_t patience_in_checkpoints = 4;
 constexpr std::size_t rate_cuts = 2;
 constexpr double rate_cut = 0.3;
@@ -58,9 +57,9 @@ MinibatchStepper<T>::MinibatchStepper(BatchLoss<T>& loss, std::span<const T> sta
       gradients_(loss.parts(), x_),
       part_losses_(loss.parts()),
       checkpoints_{{.loss = loss.loss(start), .validation_loss = loss.validation_loss(start)}},
-      plateau_(
-          checkpoints_[0].validation_loss.value_or(checkpoints_[0].loss),
-          std::max(least_patience, patience_in_checkpoints * steps_per_checkpoint_) * (own_rate() ? 1 : 3)),
+      scores_{score_of(start, checkpoints_[0])},
+      plateau_(scores_[0], std::max(plan.patience, patience_in_checkpoints * steps_per_checkpoint_) *
+                               (own_rate() ? 1 : 3)),
       base_rate_(options.rate.value_or(plan.own_rate)) {
   std::iota(order_.begin(), order_.end(), 0);
   // With a known end and nothing to validate on, the rate can simply glide down to it.
@@ -69,6 +68,7 @@ MinibatchStepper<T>::MinibatchStepper(BatchLoss<T>& loss, std::span<const T> sta
   cuts_left_ = own_rate() && schedule_ == Schedule::constant ? rate_cuts : 0;
   checkpoints_[0].rate = base_rate_;
   checkpoints_.reserve(1024);
+  scores_.reserve(1024);
 }
 
 template <class T>
@@ -170,11 +170,17 @@ Move MinibatchStepper<T>::step() {
 }
 
 template <class T>
+double MinibatchStepper<T>::score_of(std::span<const T> x, const Checkpoint& checkpoint) {
+  return loss_.validation_score(x).value_or(checkpoint.validation_loss.value_or(checkpoint.loss));
+}
+
+template <class T>
 void MinibatchStepper<T>::checkpoint() {
   const std::vector<T>& candidate = own_rate() && schedule_ == Schedule::constant ? average_ : x_;
   const Checkpoint now{epochs(), recent_sum_ / recent_rows_, loss_.validation_loss(candidate), base_rate_};
+  scores_.push_back(score_of(candidate, now));
   const bool better = now.validation_loss
-                          ? *now.validation_loss < *checkpoints_[kept_checkpoint_].validation_loss
+                          ? scores_.back() < scores_[kept_checkpoint_]
                           : std::ranges::all_of(candidate, [](T value) { return std::isfinite(value); });
   if (better) {
     kept_ = candidate;
@@ -210,7 +216,7 @@ void MinibatchStepper<T>::watch_for_plateau() {
   const Checkpoint& now = checkpoints_.back();
   if (ending_ || (length_ && !now.validation_loss)) return;
   const double negligible = negligible_gain * std::abs(checkpoints_[0].loss);
-  if (!plateau_.reached(now.validation_loss.value_or(now.loss), steps_, negligible)) return;
+  if (!plateau_.reached(scores_.back(), steps_, negligible)) return;
   if (cuts_left_ == 0) {
     ending_ = now.validation_loss ? Move::validation_rose : Move::settled;
     return;

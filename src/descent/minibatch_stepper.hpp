@@ -43,6 +43,7 @@ class MinibatchStepper final : public Stepper {
   double differentiate(std::span<const std::size_t> rows);
   void update();
   bool go_back();
+  double score_of(std::span<const T> x, const Checkpoint& checkpoint);
   void checkpoint();
   void test_tolerances();
   void watch_for_plateau();
@@ -67,6 +68,7 @@ class MinibatchStepper final : public Stepper {
 
   std::vector<Checkpoint> checkpoints_;
   std::size_t kept_checkpoint_ = 0;
+  Vector scores_;  ///< What each checkpoint is judged by.
   Plateau plateau_;
   double base_rate_;
   std::size_t cuts_left_;

@@ -44,7 +44,6 @@ void measure_group(MatrixView<const T> values, ConstSpan weights, RowList rows, 
   for (const std::size_t row : rows) {
     for (std::size_t j = 0; j < values.columns; ++j) {
       const double value = values(row, j);
-
       low[j] = std::min(low[j], value);
       high[j] = std::max(high[j], value);
     }
@@ -118,6 +117,17 @@ void scale_rows(float* out, MatrixView<const T> inputs, const Scaling& scaling, 
   }
 }
 
+// A target with no spread is predicted as a constant, so the error at any other value cannot be scaled.
+double scaled_target(double target, const Scaling& scaling, std::size_t column) {
+  const double centre = scaling.centres[column], spread = scaling.spreads[column];
+  if (spread > 0) return (target - centre) / spread;
+  if (target == centre) return 0;
+  throw Error(
+      fmt::format("The target is {} in every row that the network first trains on, so it cannot learn the "
+                  "value {}. Train it afresh on rows whose target varies.",
+                  centre, target));
+}
+
 }  // namespace
 
 std::size_t rows_of(const Inputs& inputs) {
@@ -162,15 +172,12 @@ Examples::Examples(const NetworkData& data, RowList rows, const Network& network
   const auto weight_of = [&](std::size_t row) { return data.weights.empty() ? 1 : data.weights[row]; };
   double total = 0;
   for (const std::size_t row : rows) total += weight_of(row);
-  const Vector &centres = network.target_scaling.centres, &spreads = network.target_scaling.spreads;
   for (const std::size_t row : rows) {
     weights.push_back(static_cast<float>(weight_of(row) / total * static_cast<double>(rows.size())));
     for (std::size_t j = 0; j < data.targets.columns; ++j) {
       const double target = data.targets(row, j);
-      const double scaled = network.classifies ? target
-                            : spreads[j] > 0   ? (target - centres[j]) / spreads[j]
-                                               : 0;
-      targets.push_back(static_cast<float>(scaled));
+      targets.push_back(
+          static_cast<float>(network.classifies ? target : scaled_target(target, network.target_scaling, j)));
     }
   }
 }

@@ -192,6 +192,21 @@ std::optional<double> NetworkLoss::validation_loss(std::span<const float> x) {
   return score(x, validation_).loss;
 }
 
+// The likelihood of one confident mistake outweighs all other rows, and so favours a network that has hardly
+// begun. The squared error of the probabilities is least at the same truth, but bounded.
+std::optional<double> NetworkLoss::validation_score(std::span<const float> x) {
+  const std::size_t rows = validation_.size();
+  if (!network_.classifies || rows == 0 || rows >= steady_validation_rows) return {};
+  const MatrixView<float> outputs = workers_[0].layers.forward(x, validation_.inputs_of(0, rows));
+  double sum = 0;
+  for (std::size_t i = 0; i < rows; ++i) {
+    cross_entropy(outputs, i, static_cast<std::size_t>(validation_.targets[i]), 1.0F);
+    for (std::size_t k = 0; k < outputs.rows; ++k)
+      sum += validation_.weights[i] * outputs(k, i) * outputs(k, i);
+  }
+  return sum / static_cast<double>(rows);
+}
+
 double NetworkLoss::loss_of_a_constant(const Examples& examples) const {
   const std::size_t outputs = network_.shape.outputs();
   const double total = std::accumulate(examples.weights.begin(), examples.weights.end(), 0.0);

@@ -10,6 +10,9 @@
 
 namespace thalweg {
 
+/// Fewer held-out rows than this give a validation loss that one or two of them can sway.
+inline constexpr std::size_t steady_validation_rows = 300;
+
 /// The loss of a network on scaled examples. It borrows them, and the form of the network.
 class NetworkLoss final : public BatchLoss<float> {
  public:
@@ -23,6 +26,8 @@ class NetworkLoss final : public BatchLoss<float> {
              std::size_t part) override;
   double loss(std::span<const float> x) override { return score(x, training_).loss + penalty(x); }
   std::optional<double> validation_loss(std::span<const float> x) override;
+  /// The Brier score, for a classifier with few held-out rows.
+  std::optional<double> validation_score(std::span<const float> x) override;
   double loss_unit() const override { return loss_unit_; }
 
   /// In the user's units.

@@ -19,10 +19,23 @@ namespace thalweg {
 namespace {
 
 constexpr std::size_t most_values_in_a_batch = 250'000'000;
+constexpr std::size_t patience_with_few_rows = 500;
 
 // The first layer has about four units for each input.
 std::vector<std::size_t> default_hidden(std::size_t inputs) {
   return {64 * std::clamp<std::size_t>((inputs + 15) / 16, 1, 4), 64};
+}
+
+// Without biases every rectifier would bend at the mean of the inputs. And large weights on inputs that do
+// not matter are never quite unlearnt, so among several inputs they start small (Glorot and Bengio, 2010).
+void spread_first_rectifiers(Network& network, Random& random) {
+  const Shape& shape = network.shape;
+  if (shape.layers() < 2 || (shape.activation != Activation::relu && shape.activation != Activation::gelu))
+    return;
+  const std::size_t inputs = shape.inputs(), units = shape.widths[1];
+  const double limit = std::sqrt(6 / static_cast<double>(inputs <= 2 ? inputs : inputs + units));
+  std::generate_n(network.parameters.begin(), shape.offset(1),
+                  [&] { return static_cast<float>(random.uniform(-limit, limit)); });
 }
 
 Network fresh_network(const NetworkData& data, RowList rows, const NetworkOptions& options) {
@@ -35,6 +48,7 @@ Network fresh_network(const NetworkData& data, RowList rows, const NetworkOption
   shape.validate();
   Random random(options.descent.seed + 1);
   network.parameters = initial_parameters<float>(shape, random);
+  spread_first_rectifiers(network, random);
 
   const auto scaling_of = [&](const Inputs& values, bool robust) {
     const std::size_t columns = columns_of(values);
@@ -94,7 +108,9 @@ NetworkFit train_network(const NetworkData& data, const NetworkOptions& options)
   const Examples training(data, split.training, network);
   const Examples validation(options.validation.value_or(data), split.validation, network);
 
-  const MinibatchPlan plan = plan_for(network, training, options);
+  MinibatchPlan plan = plan_for(network, training, options);
+  if (validation.size() > 0 && validation.size() < steady_validation_rows)
+    plan.patience = patience_with_few_rows;
   NetworkLoss loss(network, training, validation, options.l2, plan.batch);
   MinibatchRun run = descend_by_batches<float>(loss, network.parameters, plan, options.descent, clock);
   std::optional<Curvature> at_start;
@@ -117,7 +133,7 @@ NetworkFit train_network(const NetworkData& data, const NetworkOptions& options)
     const double constant = loss.loss_of_a_constant(validation.size() > 0 ? validation : training);
     give_verdict(fit,
                  {measure_curvature(network, training, options.l2), at_start, run.highest_loss,
-                  constant * loss.loss_unit()},
+                  constant * loss.loss_unit(), options.l2 > 0 || options.descent.weight_decay > 0},
                  options.descent);
   }
   fit.seconds = clock.seconds();

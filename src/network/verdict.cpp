@@ -13,6 +13,7 @@ namespace {
 
 constexpr double blow_up = 20;              ///< Times the first loss.
 constexpr double least_useful_gain = 0.02;  ///< Over a constant answer.
+constexpr double harmful_gap = 0.15;        ///< Between two losses, as a share of a constant answer's.
 constexpr double crawling_share = 0.01;     ///< Of the rate's limit.
 
 void add(std::string& text, const std::string& sentence) {
@@ -80,19 +81,28 @@ std::string on_dead_units(const NetworkFit& fit) {
   return {};
 }
 
+// Whether the training rows were learnt, if only by heart.
+bool fits_training_rows(const NetworkFit& fit, const Evidence& evidence) {
+  return fit.checkpoints.back().loss < evidence.constant_loss / 2;
+}
+
 std::string on_overfitting(const NetworkFit& fit, const Evidence& evidence) {
-  const Checkpoint& best = fit.checkpoints[fit.kept];
+  if (!fit.validation_metrics) return {};
+  const double training = fit.metrics.loss, validation = fit.validation_metrics->loss;
+  const double harmful = harmful_gap * evidence.constant_loss;
+  const std::string remedy = "More rows, fewer units or weight decay may do better.";
+  if (validation > 2 * training && validation - training > harmful) {
+    return fmt::format("The network overfits: its training loss is {} but its validation loss {}. {}",
+                       rounded(training), rounded(validation), remedy);
+  }
   const Checkpoint& last = fit.checkpoints.back();
-  if (!best.validation_loss) return {};
-  const bool parted = *last.validation_loss > 1.1 * *best.validation_loss && last.loss < 0.9 * best.loss;
-  const bool far_apart = *last.validation_loss > 2 * last.loss;
-  // A gap between two tiny losses harms nobody.
-  if (!(parted || far_apart) || *last.validation_loss - last.loss < 0.05 * evidence.constant_loss) return {};
+  const bool by_heart = useless(validation, evidence) && fits_training_rows(fit, evidence);
+  const bool parted = *last.validation_loss - validation > harmful && last.loss < 0.9 * training;
+  if (!parted && !by_heart) return {};
   return fmt::format(
-      "The network overfits: at the end its training loss was {} but its validation loss {}. More rows, "
-      "fewer units or "
-      "weight decay may do better.",
-      rounded(last.loss), rounded(*last.validation_loss));
+      "With longer training it overfits: the last weights had a training loss of {} but a validation loss of "
+      "{}.{}",
+      rounded(last.loss), rounded(*last.validation_loss), by_heart ? " " + remedy : "");
 }
 
 // The run was cut off while the last tenth of it still gained.
@@ -105,13 +115,14 @@ bool still_falling(const NetworkFit& fit) {
 std::string on_a_plateau(const NetworkFit& fit, const Evidence& evidence, const Options& options) {
   if (still_falling(fit)) return "The loss was still falling, so a longer run may do better.";
   const double loss = fit.validation_metrics.value_or(fit.metrics).loss;
-  if (!useless(loss, evidence) || fit.steps == 0) return {};
+  if (!useless(loss, evidence) || fit.steps == 0 || fits_training_rows(fit, evidence)) return {};
+  const char* cause = evidence.penalised ? " The weight decay or L2 penalty may be too strong."
+                      : options.rate     ? ""
+                                         : " The inputs may say little about the target, or it may take more "
+                                       "rows or another shape of network.";
   return fmt::format("The run is on a plateau: its {} is {}, and an answer that ignores the inputs has {}.{}",
                      fit.validation_metrics ? "validation loss" : "loss", rounded(loss),
-                     rounded(evidence.constant_loss),
-                     options.rate ? ""
-                                  : " The inputs may say little about the target, or it may take more rows "
-                                    "or another shape of network.");
+                     rounded(evidence.constant_loss), cause);
 }
 
 }  // namespace

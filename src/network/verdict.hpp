@@ -11,6 +11,7 @@ struct Evidence {
   std::optional<Curvature> at_start;  ///< Under a rate that the user gave.
   double highest_loss = 0;            ///< Of any batch.
   double constant_loss = 0;           ///< Of the best constant answer, on the rows that judge the network.
+  bool penalised = false;             ///< By L2 or weight decay.
 };
 
 /// Sets the diagnosis, and adds to the message what went wrong and what mends it. A run that blew up and

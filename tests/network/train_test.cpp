@@ -150,6 +150,12 @@ TEST(TrainNetwork, FourRowsOfExclusiveOrAreAllLearnt) {
   EXPECT_EQ(fit.metrics.accuracy, 1);
 }
 
+TEST(TrainNetwork, LearnsEveryBendOfAWave) {
+  const Problem wave(600, [](double x, double) { return std::sin(20 * x); });
+  const NetworkData data{wave.inputs.view().middle_columns(0, 1), wave.targets.view()};
+  EXPECT_GT(train_network(data, {.epochs = 300}).metrics.r2, 0.95);
+}
+
 TEST(TrainNetwork, LearnsSeveralTargets) {
   const Problem problem(300, saddle);
   const NetworkFit fit = train_network({problem.inputs.view(), problem.inputs.view()}, {.epochs = 20});
@@ -190,6 +196,34 @@ TEST(TrainNetwork, SaysWhenItOverfitsOrLearnsNothing) {
   EXPECT_THAT(noise.message, HasSubstr("plateau"));
   const Problem few(20, saddle, 0.3), many(200, saddle, 0.3);
   EXPECT_THAT(train_network(few.data(), {.validation = many.data()}).message, HasSubstr("overfits"));
+}
+
+TEST(TrainNetwork, RowsLearntByHeartAreNoPlateau) {
+  const auto nothing = [](double, double) { return 0.0; };
+  const Problem few(8, nothing, 1), many(100, nothing, 1);
+  const std::string message = train_network(few.data(), {.validation = many.data()}).message;
+  EXPECT_THAT(message, HasSubstr("overfits"));
+  EXPECT_THAT(message, ::testing::Not(HasSubstr("plateau")));
+}
+
+TEST(TrainNetwork, BlamesAPenaltyThatIsTooStrong) {
+  EXPECT_THAT(
+      train_network(Problem(300, saddle).data(), {.epochs = 100, .l2 = 100, .validation_share = 0}).message,
+      HasSubstr("too strong"));
+}
+
+TEST(TrainNetwork, TwoWrongLabelsAmongFewHeldOutRowsDoNotChooseAnUntrainedNetwork) {
+  Problem held_out(24, quadrant);
+  for (const std::size_t row : {0, 1}) held_out.targets(row, 0) = held_out.targets(row, 0) == 0 ? 2 : 0;
+  const NetworkFit fit =
+      train_network(Problem(150, quadrant).data(), {.classes = 3, .validation = held_out.data()});
+  EXPECT_GT(fit.metrics.accuracy, 0.95);
+}
+
+TEST(TrainNetwork, AConstantTargetIsNotScoredAsPerfectOnOtherValues) {
+  const Problem constant(10, [](double, double) { return 5.0; }), varied(10, saddle);
+  EXPECT_EQ(predictions(train_network(constant.data(), {.epochs = 1}), varied)(0, 0), 5);
+  EXPECT_THROW(train_network(constant.data(), {.validation = varied.data()}), Error);
 }
 
 TEST(TrainNetwork, NamesThePlaceOfBadInput) {

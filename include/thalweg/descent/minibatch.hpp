@@ -28,6 +28,8 @@ class BatchLoss {
   virtual double loss(std::span<const T> x) = 0;
   /// The mean over held-out rows, if there are any.
   virtual std::optional<double> validation_loss(std::span<const T> /*x*/) { return {}; }
+  /// A steadier measure by which to rank points, where the validation loss is too noisy. Lower is better.
+  virtual std::optional<double> validation_score(std::span<const T> /*x*/) { return {}; }
   /// What a loss of 1 is in the user's units.
   virtual double loss_unit() const { return 1; }
 };
@@ -38,6 +40,7 @@ struct MinibatchPlan {
   std::optional<std::size_t> epochs;
   /// Where the options give no rate, the run starts from this one and lowers it as it sees fit.
   double own_rate = 0;
+  std::size_t patience = 100;  ///< The fewest steps without gain that make a plateau.
 };
 
 /// How a run stood after an epoch, or after a stretch of a long one.
@@ -48,7 +51,7 @@ struct Checkpoint {
   double rate = 0;
 };
 
-/// `parameters` and `loss` are those of checkpoint `kept`: the best by validation loss, or else the last
+/// `parameters` and `loss` are those of checkpoint `kept`: the best on held-out rows, or else the last
 /// finite one. The outcome is `diverged` if the loss overflowed or ended far above its start.
 struct MinibatchRun : Run {
   std::vector<Checkpoint> checkpoints;  ///< The first is the start.
