@@ -61,7 +61,7 @@ def standard() -> Iterator[Row]:
             f"{name} {count:g}" for name, count in of_peers(key).items()
         )
 
-    note = f"Solved: {solved('solved')}. With parameters in units of 1e6 and 1e-6: {solved('solved_in_mixed_units')}"
+    note = f"Solved: {solved('solved')}. In units of 1e6 and 1e-6: {solved('solved_in_mixed_units')}"
     yield Row("The 35 standard problems, with the check", ours["seconds"], of_peers("seconds"), 2, note=note)
     yield Row("The same, in evaluations", ours["evaluations"], of_peers("evaluations"), unit="")
 

@@ -1,4 +1,4 @@
-"""What the benchmarks share. Each bench_JOB.py ends with `main(__file__, part, ...)`, each part yielding rows.
+"""What the benchmarks share. Each bench_JOB.py ends with `main(__file__, part, ...)`; a part yields rows.
 
 Run one alone with `python benchmarks/bench_JOB.py`; `--write` puts its rows into docs/performance.md.
 """
@@ -45,7 +45,8 @@ class Row:
         if ratio is not None and self.target is not None and ratio < self.target:
             target += ", **missed**"
         ratio_text = "" if ratio is None else f"{ratio:.3g}×"
-        return f"| {self.work} | {shown(self.ours, self.unit)} | {peers} | {ratio_text} | {target} | {self.note} |"
+        cells = [self.work, shown(self.ours, self.unit), peers, ratio_text, target, self.note]
+        return f"| {' | '.join(cells)} |"
 
 
 def shown(value: float, unit: str) -> str:
