@@ -73,7 +73,8 @@ def test_commands_options_and_files_are_completed(thalweg, shell):
 
 def test_zsh_gets_one_word_for_each_option(thalweg):
     (thalweg.folder / "script").write_text(thalweg.run("--completion", "zsh").stdout)
-    drive = 'compdef() {}; _arguments() { print -rl -- "$@" }; source ./script; words=(thalweg $1 -); CURRENT=3; _thalweg'
+    drive = 'compdef() {}; _arguments() { print -rl -- "$@" }; source ./script\n'
+    drive += "words=(thalweg $1 -); CURRENT=3; _thalweg"
     for command in commands(thalweg):
         words = run(thalweg, "zsh", "-fc", drive, "zsh", command)
         assert set(re.findall(r"^\*?(--[\w-]+)=?\[", words, re.MULTILINE)) == options(thalweg, command)

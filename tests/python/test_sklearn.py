@@ -2,12 +2,12 @@
 
 import doctest
 import inspect
-import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import thalweg.sklearn as ours
 from joblib import parallel_config
 from numpy.testing import assert_allclose
 from sklearn import linear_model, neural_network
@@ -17,8 +17,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
-
-import thalweg.sklearn as ours
 
 LINEAR = [ours.LinearRegression, ours.Ridge, ours.Lasso, ours.LogisticRegression, ours.PoissonRegressor]
 ALL = [*LINEAR, ours.MLPRegressor, ours.MLPClassifier]

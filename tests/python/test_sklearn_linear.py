@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 import scipy.sparse
 import scipy.stats
+import thalweg.sklearn as ours
 from numpy.testing import assert_allclose
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
-
-import thalweg.sklearn as ours
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -5,11 +5,10 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
+import thalweg.sklearn as ours
 from numpy.testing import assert_allclose
 from sklearn import neural_network
 from sklearn.exceptions import ConvergenceWarning
-
-import thalweg.sklearn as ours
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

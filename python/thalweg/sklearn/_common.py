@@ -40,11 +40,12 @@ def _parameter_reader(kind: type[BaseEstimator]) -> attrgetter[tuple[object, ...
 
 def check_parameters(estimator: BaseEstimator) -> None:
     """scikit-learn's check takes longer than a small fit, so plain values that have passed are remembered."""
-    values = _parameter_reader(type(estimator))(estimator)
+    kind: type = type(estimator)
+    values = _parameter_reader(kind)(estimator)
     types = tuple(map(type, values))
     if not {bool, int, float, str, type(None), np.float64, np.int64}.issuperset(types):
         estimator._validate_params()
-    elif (key := (type(estimator), values, types)) not in _valid_parameters:
+    elif (key := (kind, values, types)) not in _valid_parameters:
         estimator._validate_params()
         if len(_valid_parameters) >= _MOST_REMEMBERED:
             _valid_parameters.clear()

@@ -50,7 +50,7 @@ class Ridge(GlmEstimator, linear_model.Ridge):
             raise Error(
                 f"alpha has {len(alphas)} values. It needs one, or one for each of {targets} targets."
             )
-        return [(0, alpha / total_weight) for alpha in alphas] * (targets // len(alphas))
+        return [(0.0, float(alpha) / total_weight) for alpha in alphas] * (targets // len(alphas))
 
     def _store(
         self, coefficients: Any, intercepts: Any, runs: list[dict[str, Any]], one_target: bool
