@@ -207,9 +207,8 @@ TEST(TrainNetwork, RowsLearntByHeartAreNoPlateau) {
 }
 
 TEST(TrainNetwork, BlamesAPenaltyThatIsTooStrong) {
-  EXPECT_THAT(
-      train_network(Problem(300, saddle).data(), {.epochs = 100, .l2 = 100, .validation_share = 0}).message,
-      HasSubstr("too strong"));
+  EXPECT_THAT(train_network(Problem(300, saddle).data(), {.l2 = 100, .validation_share = 0}).message,
+              HasSubstr("too strong"));
 }
 
 TEST(TrainNetwork, TwoWrongLabelsAmongFewHeldOutRowsDoNotChooseAnUntrainedNetwork) {
