@@ -11,6 +11,7 @@ void bind_minimize(nb::module_& module);
 void bind_least_squares(nb::module_& module);
 void bind_curves(nb::module_& module);
 void bind_pictures(nb::module_& module);
+void bind_pde(nb::module_& module);
 void bind_echo(nb::module_& module);
 void bind_estimators(nb::module_& module);
 

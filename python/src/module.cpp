@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   bind_least_squares(module);
   bind_curves(module);
   bind_pictures(module);
+  bind_pde(module);
   bind_echo(module);
   bind_estimators(module);
 }

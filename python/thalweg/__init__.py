@@ -16,6 +16,7 @@ from ._explore import Explorer, explore
 from ._least_squares import LeastSquares, lstsq
 from ._minimize import MinimizeResult, gradient_descent, minimize, scipy_method
 from ._options import Options
+from ._pde import PdeSolution, solve_pde
 from ._result import ConvergenceWarning, Result
 from ._scipy_habits import Step
 
@@ -31,6 +32,7 @@ __all__ = [
     "LeastSquares",
     "MinimizeResult",
     "Options",
+    "PdeSolution",
     "Result",
     "Step",
     "__version__",
@@ -41,4 +43,5 @@ __all__ = [
     "lstsq",
     "minimize",
     "scipy_method",
+    "solve_pde",
 ]
