@@ -33,6 +33,13 @@ def test_the_path_always_has_a_row_for_each_step(start, steps):
     assert np.isfinite(path).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_noisy_gradient_at_a_safe_rate_is_not_called_diverged(seed):
+    random = np.random.default_rng(seed)
+    path = gradient_descent(lambda x: 2 * x + random.normal(size=1), [1], 0.1, 200)
+    assert abs(path[50:].mean()) < 0.2
+
+
 def test_a_start_that_is_a_column_stays_one():
     path = gradient_descent(
         lambda theta: np.diag(CURVATURES) @ theta - np.ones((2, 1)), np.zeros((2, 1)), 0.1, 1
