@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping, Sequence
+from inspect import Parameter
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from ._analysis import Analysis
 from ._arrays import as_returned
 from ._core import Error
 from ._loss import Function, Jac, Start, loss_of, quiet_probes, start_of
-from ._scipy_habits import positional_names
+from ._scipy_habits import parameters_of, positional_names
 
 Part: TypeAlias = int | slice | Sequence[int]
 Groups: TypeAlias = Mapping[str, Part] | Iterable[tuple[str, Part]]
@@ -44,8 +45,9 @@ def analyze(
         fun: `fun(x)` or a formula. It may be None if there is a `jac` or an `hvp`.
         x: The point, as an array or by name.
         jac: The gradient `jac(x)`, or True if `fun` returns (loss, gradient).
-        hvp: The Hessian at `x` times a vector, as `hvp(x, v)` or `hvp(v)`. It may return a PyTorch tensor
-            or a JAX array. Without it, differences of gradients serve.
+        hvp: The Hessian at `x` times a vector, as `hvp(x, v)` or `hvp(v)`, not counting parameters that
+            have defaults. It may return a PyTorch tensor or a JAX array. Without it, differences of
+            gradients serve.
         rate: A learning rate to judge.
         method: gd, momentum, nesterov or adam.
         momentum: With gd, it selects the method momentum. For the others it is 0.9 by default.
@@ -89,7 +91,10 @@ def analyze(
 def _with_point(hvp: Function | None) -> Function | None:
     if not callable(hvp):
         return hvp
-    return (lambda _x, v: hvp(v)) if len(positional_names(hvp)) == 1 else hvp
+    # An optional parameter, such as the `out` of `H.dot`, must not be taken for the vector.
+    parameters = parameters_of(hvp)
+    required = [name for name in positional_names(hvp) if parameters[name].default is Parameter.empty]
+    return (lambda _x, v: hvp(v)) if len(required) == 1 or not parameters else hvp
 
 
 def _sizes_of(groups: Groups, count: int) -> list[tuple[str, int]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,6 +61,22 @@ def as_returned(values: Any, source: str) -> Array:
     if is_sparse(values):
         values = values.toarray()
     return np.array(as_real(values, f"The value of {source}"), dtype=np.float64, order="C", ndmin=1)
+
+
+def check_layout(returned: Any, shape: tuple[int, ...], source: str) -> Any:
+    """The library only counts the numbers that it gets, so it would not notice a transposed matrix."""
+    if len(shape) > 1:
+        found, wanted = ([length for length in axes if length != 1] for axes in (np.shape(returned), shape))
+        if len(found) > 1 and len(wanted) > 1 and found != wanted:
+            raise Error(
+                f"{source} must return the shape {shape}, but it returned {tuple(np.shape(returned))}."
+            )
+    return returned
+
+
+def as_names(names: Iterable[object] | None) -> list[str] | None:
+    """From any sequence, such as the columns of a data frame."""
+    return None if names is None else [str(name) for name in names]
 
 
 def column_names(table: Any) -> list[str] | None:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 
 from . import _core
-from ._arrays import NOTHING, Array, as_real, as_vector
+from ._arrays import NOTHING, Array, as_names, as_real, as_vector
 from ._core import Error
 from ._curve_models import FormulaModel, FunctionModel
 from ._display import Panel, Series, Table, parameter_table, shown
 from ._loss import Function, Jac, Start, box_between, box_of, loss_of, quiet_probes, start_of
 from ._options import Options
 from ._result import Result, warn
-from ._scipy_habits import add_options, method_named, positional_names
+from ._scipy_habits import add_options, method_named, positional_names, refuse_unsupported
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -45,7 +45,9 @@ class CurveFit(Result):
     def predict(self, xdata: Any) -> Array:
         """The fitted curve at other inputs. For a formula, that is its right side."""
         if self._model is None:
-            raise Error("A pickled fit does not keep its function. Call that with the parameters in x.")
+            raise Error(
+                "A pickled or copied fit does not keep its function. Call that with the parameters in x."
+            )
         return self._model.values(self.x, xdata)
 
     def __iter__(self) -> Iterator[Any]:
@@ -120,6 +122,7 @@ def curve_fit(
     *,
     nan_policy: Literal["raise", "omit"] | None = None,
     maxfev: int | None = None,
+    max_nfev: int | None = None,
     full_output: bool = False,
     **settings: Unpack[Options],
 ) -> CurveFit:
@@ -140,6 +143,7 @@ def curve_fit(
         jac: `jac(xdata, *parameters)`, with a row for each value and a column for each parameter.
         nan_policy: With "omit", rows that have a NaN are left out. Otherwise they are refused.
         maxfev: Here it limits the steps, each of which takes a few evaluations.
+        max_nfev: The same as maxfev.
         full_output: Whether the result unpacks to SciPy's five values, with nfev and fvec in the third.
 
     >>> t = np.arange(6.0)
@@ -151,6 +155,7 @@ def curve_fit(
     """
     if check_finite is False and nan_policy is None:
         raise Error("The data are always checked. To leave out NaN, pass nan_policy='omit'.")
+    refuse_unsupported(settings)
     start, names = _named_start(f, p0, settings.get("names"))
     slopes = loss_of(f, jac).jac
     if slopes is True:
@@ -180,7 +185,7 @@ def curve_fit(
         "names": names,
         "method": "lm" if method in ("trf", "dogbox") else method_named(method),
     }
-    add_options(options, {"maxiter": maxfev or None})
+    add_options(options, {"maxiter": maxfev or None, "max_nfev": max_nfev})
     found = model.fit(
         _start_within(box, size) if start is None else start, weights, bool(absolute_sigma), options
     )
@@ -188,17 +193,23 @@ def curve_fit(
     if full_output:
         misses = (model.values(fit.x) - model.observed).ravel() * (1 if sigma is None else np.sqrt(weights))
         fit._more = ({"nfev": fit.nfev, "fvec": misses}, fit.message, 1 if fit.success else 5)
-    # Whoever unpacks the result sees no outcome, so must hear of any fit that is not complete.
+    _warn_if_incomplete(fit)
+    return fit
+
+
+def _warn_if_incomplete(fit: CurveFit) -> None:
+    """Whoever unpacks the result sees no outcome, so must hear of any fit that is not complete."""
     if not fit.success or fit.undetermined:
         warn(fit.message)
-    return fit
+    elif np.isinf(fit.covariance).any():
+        warn(f"{fit.message} The covariance cannot be estimated from these data.")
 
 
 def _named_start(
     f: object, p0: Start | None, names: Sequence[str] | None
 ) -> tuple[Array | None, list[str] | None]:
     if p0 is None:
-        return None, list(names) if names else None
+        return None, as_names(names) or None
     if isinstance(p0, Mapping) and callable(f):
         # The function takes its parameters by position, whatever order they are named in.
         order = positional_names(f)[1 : len(p0) + 1]

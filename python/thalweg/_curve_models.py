@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_real, as_returned, as_vector, column_names
+from ._arrays import Array, as_real, as_returned, as_vector, check_layout, column_names
 from ._core import Error
 from ._loss import Function, in_order, quiet_probes
 from ._scipy_habits import positional_names
@@ -55,7 +55,16 @@ class FunctionModel:
 
         def values(parameters: Array) -> object:
             curve = f(inputs, *parameters)
-            return np.full(rows, curve) if isinstance(curve, float) else curve
+            if jac is None and _is_coarse(curve):
+                raise Error(
+                    f"f returns {curve.dtype}, which is too coarse for finite differences. "
+                    "Work in float64, or give jac."
+                )
+            return (
+                np.full(rows, curve)
+                if isinstance(curve, float)
+                else check_layout(curve, self.observed.shape, "f")
+            )
 
         def by_parameter(parameters: Array) -> Array:
             assert jac is not None
@@ -124,6 +133,11 @@ class FormulaModel:
 
     def fit(self, start: Array, weights: Array, absolute: bool, options: dict[str, Any]) -> dict[str, Any]:
         return _core.fit_equation(self.title, self.columns, start, weights, absolute, options)
+
+
+def _is_coarse(values: Any) -> bool:
+    """Whether an array of NumPy, JAX or PyTorch holds floats that are shorter than doubles."""
+    return getattr(values, "itemsize", 8) < 8 and "float" in str(getattr(values, "dtype", ""))
 
 
 def _columns_of(data: Any, names: Sequence[str], argument: str) -> dict[str, Array]:

@@ -40,6 +40,21 @@ def parameter_table(names: Sequence[str] | None, columns: Mapping[str, Iterable[
     return [*rows, [f"and {size - MOST_ROWS:,} more"]] if size > MOST_ROWS else rows
 
 
+def table_text(rows: Table) -> str:
+    count = max(map(len, rows), default=0)
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(count)]
+    lines = (["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
+    return "\n".join("  ".join(cells).rstrip() for cells in lines)
+
+
+def table_html(message: str, rows: Table) -> str:
+    from html import escape
+
+    body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in rows)
+    # The classes keep Jupyter from reading a $ in a name as the start of an equation.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(message)}</p><table>{body}</table></div>'
+
+
 class Shown:
     """Prints as its message and table. A notebook adds its picture."""
 
@@ -65,30 +80,16 @@ class Shown:
         write_text(path, self.svg())
 
     def __repr__(self) -> str:
-        rows = self._table()
-        count = max(map(len, rows), default=0)
-        widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(count)]
-        lines = [
-            "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-            for row in rows
-        ]
-        return "\n\n".join(filter(None, [textwrap.fill(self.message, 100), "\n".join(lines)]))
+        return "\n\n".join(filter(None, [textwrap.fill(self.message, 100), table_text(self._table())]))
 
     def _repr_html_(self) -> str:
         from base64 import b64encode
-        from html import escape
 
-        rows = "".join(
-            "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in self._table()
-        )
-        # The classes keep Jupyter from reading a $ in a name as the start of an equation.
-        text = (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.message)}</p><table>{rows}</table>'
-        )
+        text = table_html(self.message, self._table())
         if picture := self._picture():
             source = "data:image/svg+xml;base64," + b64encode(picture.encode()).decode()
             text += f'<img alt="A picture of the result" style="max-width: 100%" src="{source}">'
-        return text + "</div>"
+        return text
 
 
 def write_text(path: str | PathLike[str], text: str) -> None:

@@ -80,7 +80,7 @@ def explore(
             raise Error("Give the start of a preset by name, as in {'x': 1, 'y': 2}.")
         names = names or [f"x[{i}]" for i in range(len(values))]
         start = list(zip(names, values.tolist(), strict=True))
-    elif callable(fun) or names:
+    elif callable(fun) or names is not None:
         raise Error("Give a start, x0.")
     if fun is None and jac:
         raise Error("A map needs the loss as well as its gradient.")

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from . import _core
-from ._arrays import NOTHING, Array, as_matrix, as_real, as_vector
+from ._arrays import NOTHING, Array, as_matrix, as_names, as_real, as_vector
 from ._core import Error
 from ._display import Panel, Series, Table, parameter_table, shown
 from ._options import Options
 from ._result import Result, warn_if_failed
+from ._scipy_habits import refuse_unsupported
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -76,6 +77,8 @@ def lstsq(
     x0: ArrayLike | None = None,
     check: bool = False,
     method: str | None = None,
+    cond: None = None,
+    rcond: None = None,
     **settings: Unpack[Options],
 ) -> LeastSquares:
     """Minimises ‖Ax − b‖ and, of several solutions, finds the shortest.
@@ -87,20 +90,28 @@ def lstsq(
         b: A vector, or a matrix whose columns are solved one by one.
         l2: The loss is ‖Ax − b‖²/m + l2 ‖x‖², for m rows.
         damp: The same penalty as SciPy's lsqr writes it: ‖Ax − b‖² + damp² ‖x‖².
-        x0: The start, zero by default.
+        x0: The start, zero by default. Unlike that of lsqr, it does not change the answer.
         check: Whether to solve by QR as well, and compare.
         method: By default it is chosen. Otherwise cg, lsmr, or a method of `minimize`.
+        cond, rcond: Only None, which is the default of SciPy and NumPy.
 
     >>> line = lstsq([[1, 0], [1, 1], [1, 2]], [1, 3, 5])
     >>> line.outcome, line.x.round(9)
     ('converged', array([1., 2.]))
     """
+    cuts = {name: cut for name, cut in (("cond", cond), ("rcond", rcond)) if cut is not None}
+    refuse_unsupported({**settings, **cuts})
     is_operator = hasattr(a, "rmatvec")
     matrix = Products(a.shape, a.matvec, a.rmatvec) if is_operator else as_matrix(a, "a", allow_repeats=True)
     rows, columns = matrix.shape
     if damp:
         if l2:
             raise Error("l2 and damp are the same penalty, so give only one.")
+        if x0 is not None:
+            raise Error(
+                "With x0, lsqr damps towards x0, but lstsq towards zero. For the first, solve for b - A @ x0 "
+                "and add x0. For the second, leave out x0, or give l2 = damp**2 / rows."
+            )
         l2 = damp**2 / max(rows, 1)
     targets = as_real(b, "b")
     if targets.ndim not in (1, 2) or targets.shape[1:] == (0,):
@@ -108,13 +119,13 @@ def lstsq(
     starts = None if x0 is None else as_real(x0, "x0")
     if starts is not None and starts.shape != (columns, *targets.shape[1:]):
         raise Error(f"x0 must have the shape {(columns, *targets.shape[1:])}, but it has {starts.shape}.")
-    names = settings.get("names")
+    names = as_names(settings.get("names"))
     if names is not None and len(names) != columns:
         raise Error(f"names must have one name for each of the {columns} columns, but it has {len(names)}.")
 
     def solve(column: Any) -> LeastSquares:
         start = NOTHING if starts is None else as_vector(starts[column], "x0")
-        options = {**settings, "method": method}
+        options = {**settings, "names": names, "method": method}
         found = _core.solve(matrix, as_vector(targets[column], "b"), start, float(l2), bool(check), options)
         return LeastSquares.of(found, names=names)
 

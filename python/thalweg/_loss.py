@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_vector
+from ._arrays import Array, as_names, as_vector
 from ._core import Error
 
 if TYPE_CHECKING:
@@ -72,14 +72,14 @@ def start_of(
         if names is not None:
             raise Error(f"{name} names the parameters already, so leave out names.")
         return as_vector(list(start.values()), name), list(start)
-    values = as_vector(start, name)
+    values, names = as_vector(start, name), as_names(names)
     if names is None and isinstance(fun, str):
         names = in_order(_core.variables(fun))
     if names is None:
         return values, None
     if len(names) != len(values):
         raise Error(f"{name} needs one value for each of {', '.join(names)}, but it has {len(values)}.")
-    return values, list(names)
+    return values, names
 
 
 def in_order(names: Sequence[str]) -> list[str]:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_real, as_vector
+from ._arrays import Array, as_real, as_vector, check_layout
 from ._core import Error
 from ._loss import Function, Jac, Loss, Start, box_of, loss_of, quiet_probes, start_of
 from ._options import Options
 from ._result import Result, warn_if_failed
-from ._scipy_habits import add_options, method_named, on_step_for
+from ._scipy_habits import add_options, method_named, on_step_for, refuse_unsupported
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,6 +23,19 @@ if TYPE_CHECKING:
 MOST_RECORDED = 10
 # A map takes several hundred evaluations, so only a loss that is this quick gets one.
 SLOWEST_MAPPED_SECONDS = 2e-3
+SCIPY_FIELDS = (
+    "message",
+    "success",
+    "status",
+    "outcome",
+    "fun",
+    "x",
+    "jac",
+    "nit",
+    "nfev",
+    "method",
+    "diagnosis",
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -32,12 +45,19 @@ class MinimizeResult(Result):
     jac: Array | None = None
     """The gradient at `x`, with zero for a parameter that a bound holds."""
     _ground: tuple[Loss, dict[str, Any]] | None = None
+    _within_tolerance: bool = False
 
     @property
     def success(self) -> bool:
-        """Whether the run converged, or met the user's gradient tolerance where every direction curves up."""
-        in_a_bowl = self.diagnosis is not None and self.diagnosis.curvature_min > 0
-        return super().success or (self.outcome == "stopped" and self.stopped_by == "gradient" and in_a_bowl)
+        """Whether the run converged, or met the user's tolerance where every direction curves up."""
+        return super().success or self._within_tolerance
+
+    def keys(self) -> tuple[str, ...]:
+        """The fields that `dict(result)` holds."""
+        return SCIPY_FIELDS
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(SCIPY_FIELDS)
 
     def __getitem__(self, name: str) -> Any:
         try:
@@ -71,7 +91,11 @@ def gradient_descent(grad: Callable[[Array], ArrayLike], theta0: ArrayLike, eta:
     if eta is None or steps is None:
         raise TypeError("gradient_descent needs both eta and steps. To have them chosen, use minimize.")
     start = np.atleast_1d(as_real(theta0, "theta0"))
-    loss = loss_of(None, grad if start.ndim == 1 else lambda theta: grad(theta.reshape(start.shape)))
+
+    def flat_grad(theta: Array) -> object:
+        return check_layout(grad(theta.reshape(start.shape)), start.shape, "grad")
+
+    loss = loss_of(None, grad if start.ndim == 1 else flat_grad)
     settings = {"method": "gd", "rate": eta, "steps": steps, "record_path": True}
     with quiet_probes():
         result = MinimizeResult.of(_core.minimize(loss, as_vector(start.ravel(), "theta0"), settings))
@@ -130,22 +154,41 @@ def minimize(
     given: dict[str, Any] = {**settings, "method": method_named(method)}
     # As in SciPy, gtol overrides tol.
     add_options(given, {"gtol": tol, **(options or {})})
+    refuse_unsupported(given)
     start, given["names"] = start_of(x0, given.get("names"), fun, "x0")
-    ground = {"names": given["names"], **box_of(bounds, given["names"], len(start))}
+    box = box_of(bounds, given["names"], len(start))
+    add_options(given, box)
+    ground = {"names": given["names"], **box}
     if given.get("record_path") is None:
         given["record_path"] = len(start) <= MOST_RECORDED
     if callback is not None:
         given["on_step"] = on_step_for(callback)
     display = given.pop("disp", False)
     with quiet_probes():
-        found = _core.minimize(loss, start, given | ground)
+        found = _core.minimize(loss, start, given)
     if fun is None:  # There is no loss to report or to draw.
         found |= {"fun": np.nan, "start_loss": np.nan, "losses": None}
     result = MinimizeResult.of(found, names=given["names"], _ground=None if fun is None else (loss, ground))
+    if _is_within_tolerance(result, given.get("loss_tolerance")):
+        why_it_stopped = result.message.partition(". ")[0]
+        result.message = f"{why_it_stopped}. Every direction curves up there."
+        result._within_tolerance = True
     if display:
         print(result)
     warn_if_failed(result)
     return result
+
+
+def _is_within_tolerance(result: Result, loss_tolerance: float | None) -> bool:
+    bowl = result.diagnosis
+    if result.outcome != "stopped" or bowl is None or not bowl.curvature_min > 0:
+        return False
+    if result.stopped_by != "loss_change" or loss_tolerance is None:
+        return result.stopped_by == "gradient"
+    # A crawl also changes the loss little. In a bowl, at most ‖g‖² / 2λ is left to gain.
+    if bowl.gradient is None or bowl.min_is_bound:
+        return False
+    return bool(bowl.gradient @ bowl.gradient <= 2 * bowl.curvature_min * loss_tolerance)
 
 
 def scipy_method(fun: Function, x0: ArrayLike, args: tuple[object, ...] = (), **keywords: Any) -> Any:
@@ -163,18 +206,5 @@ def scipy_method(fun: Function, x0: ArrayLike, args: tuple[object, ...] = (), **
     if (callback := keywords.pop("callback", None)) is not None:
         keywords["on_step"] = on_step_for(callback, OptimizeResult)
     result = minimize(fun, x0, args=args, options=keywords, **arguments)
-    names = [
-        "message",
-        "success",
-        "status",
-        "outcome",
-        "fun",
-        "x",
-        "jac",
-        "nit",
-        "nfev",
-        "method",
-        "diagnosis",
-    ]
-    names += ["path", "losses"] if keywords.get("record_path") else []
+    names = [*result, *(["path", "losses"] if keywords.get("record_path") else [])]
     return OptimizeResult({name: result[name] for name in names})

@@ -11,7 +11,16 @@ from ._core import Error
 
 METHODS = {"l-bfgs-b": "lbfgs", "newton-cg": "newton"}
 # In each case the rule that is applied is as strict as SciPy's, or stricter.
-OPTIONS = {"maxiter": "steps", "gtol": "gradient_tolerance", "ftol": "loss_tolerance"}
+OPTIONS = {"maxiter": "steps", "max_nfev": "steps", "gtol": "gradient_tolerance", "ftol": "loss_tolerance"}
+# What to do in place of the keywords of SciPy and NumPy that are not supported.
+ADVICE = {
+    ("ftol", "xtol", "gtol"): "A run goes on until its answer is checked, so leave it out.",
+    ("maxfun", "maxfev"): "Limit the steps or the seconds instead.",
+    ("eps", "epsfcn", "diff_step", "x_scale", "maxcor", "maxls"): "It is chosen for you, so leave it out.",
+    ("loss", "f_scale"): "Only squared errors are fitted. For a robust loss, use minimize.",
+    ("cond", "rcond"): "To damp small singular values, give damp.",
+    ("check_finite",): "The data are always checked, so leave it out.",
+}
 
 
 class Step(NamedTuple):
@@ -26,13 +35,19 @@ def method_named(method: str | None) -> str | None:
     return METHODS.get(method.lower(), method.lower()) if isinstance(method, str) else method
 
 
+def refuse_unsupported(settings: Mapping[str, object]) -> None:
+    for names, advice in ADVICE.items():
+        for name in settings.keys() & names:
+            raise TypeError(f"There is no option '{name}'. {advice}")
+
+
 def add_options(settings: dict[str, Any], options: Mapping[str, Any]) -> None:
     for given, value in options.items():
         name = OPTIONS.get(given, given)
         if value is None:
             continue
         if settings.get(name) is not None:
-            raise Error(f"The option {given} sets {name}, which is set already.")
+            raise Error(f"{name} is set already, so leave out the option {given}.")
         settings[name] = value
 
 

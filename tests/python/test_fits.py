@@ -185,3 +185,41 @@ def test_a_fit_that_was_cut_short_warns():
 def test_curve_fit_names_bad_input(arguments, words):
     with pytest.raises(Error, match=words):
         curve_fit(**{"f": decay, "xdata": T, "ydata": Y, **arguments})
+
+
+def test_a_transposed_curve_is_refused_but_a_flat_one_is_not():
+    t, y = T.reshape(5, 6), Y.reshape(5, 6)
+    with pytest.raises(Error, match=r"shape \(5, 6\), but it returned \(6, 5\)"):
+        curve_fit(lambda t, a, b: decay(t, a, b).T, t, y)
+    assert_allclose(curve_fit(lambda t, a, b: decay(t, a, b).ravel(), t, y).x, curve_fit(decay, T, Y).x)
+
+
+def test_the_columns_of_a_frame_serve_as_names():
+    names = pd.Index(list("vwxyz"))
+    assert list(lstsq(A, B, names=names).parameters) == list("vwxyz")
+    assert list(curve_fit(decay, T, Y, names=names[:2]).parameters) == ["v", "w"]
+
+
+def test_a_start_never_changes_the_answer_of_lstsq():
+    assert_allclose(lstsq(A.T, B[:5], x0=np.ones(60), rcond=None).x, np.linalg.pinv(A.T) @ B[:5], atol=1e-9)
+    with pytest.raises(Error, match="towards x0"):
+        lstsq(A, B, damp=2, x0=np.ones(5))
+
+
+def test_keywords_of_scipy_are_honoured_or_refused_with_advice():
+    with pytest.warns(ConvergenceWarning, match="1 step"):
+        curve_fit(decay, T, Y, max_nfev=1)
+    with pytest.raises(TypeError, match="robust loss"):
+        curve_fit(decay, T, Y, loss="soft_l1")
+    with pytest.raises(TypeError, match="give damp"):
+        lstsq(A, B, rcond=1e-3)
+
+
+def test_a_fit_with_no_rows_to_spare_warns_of_its_covariance():
+    with pytest.warns(ConvergenceWarning, match="covariance"):
+        curve_fit(decay, T[:2], Y[:2])
+
+
+def test_a_curve_in_single_precision_needs_its_slopes():
+    with pytest.raises(Error, match="f returns float32"):
+        curve_fit(lambda t, a, b: decay(t, a, b).astype(np.float32), T, Y)

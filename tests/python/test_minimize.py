@@ -254,3 +254,30 @@ def test_the_stiffest_group_of_many_parameters_takes_few_calls(groups):
     )
     assert analysis.rate_limit == pytest.approx(2 / 80)
     assert (next(iter(analysis.stiffest)), analysis.loss, len(calls)) == ("hard", 7, 1)
+
+
+@pytest.mark.parametrize(
+    "hvp", [np.diag(CURVATURES).dot, lambda v, h=CURVATURES: h * v, lambda x, v, h=CURVATURES: h * v]
+)
+def test_an_optional_parameter_of_hvp_is_not_taken_for_the_vector(hvp):
+    assert analyze(None, [1, 1], hvp=hvp).rate_limit == pytest.approx(0.2)
+
+
+def test_a_transposed_gradient_is_refused():
+    with pytest.raises(Error, match=r"shape \(2, 3\), but it returned \(3, 2\)"):
+        gradient_descent(np.transpose, np.ones((2, 3)), 0.1, 3)
+
+
+def test_a_result_reads_as_a_dictionary():
+    result = minimize(bowl, [1, 1])
+    assert "x" in result
+    assert "hess_inv" not in result
+    assert dict(result)["nit"] == result.nit
+
+
+def test_a_loss_tolerance_is_a_success_at_the_bottom_but_not_in_a_crawl():
+    result = minimize(rosen, [-1.2, 1], method="L-BFGS-B", options={"ftol": 1e-9})
+    assert result.success
+    assert result.message.endswith("1e-9. Every direction curves up there.")
+    crawl = minimize(bowl, [1, 1], bowl_gradient, rate=1e-6, loss_tolerance=1e-3)
+    assert (crawl.stopped_by, crawl.success) == ("loss_change", False)

@@ -192,3 +192,16 @@ def test_a_summary_is_refused_once_the_rows_have_changed_in_place():
     design *= 2
     with pytest.raises(ValueError, match="not the rows"):
         model.summary()
+
+
+def test_a_summary_is_refused_without_the_weights_of_the_fit():
+    model = ours.LogisticRegression(C=np.inf).fit(X, TARGETS["two"], np.full(120, 9))
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.summary(X, TARGETS["two"])
+
+
+def test_without_a_penalty_the_scaling_of_the_intercept_changes_nothing():
+    plain = ours.LogisticRegression(C=np.inf).fit(X, TARGETS["two"])
+    scaled = ours.LogisticRegression(C=np.inf, solver="liblinear", intercept_scaling=5).fit(X, TARGETS["two"])
+    assert_same_fit(scaled, plain)
+    assert_allclose(scaled.summary().standard_errors, plain.summary().standard_errors)

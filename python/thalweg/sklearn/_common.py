@@ -28,6 +28,10 @@ class Rows(NamedTuple):
     targets: Array
     weights: Array | None
 
+    @property
+    def total_weight(self) -> float:
+        return len(self.targets) if self.weights is None else float(self.weights.sum())
+
 
 _MOST_REMEMBERED = 1000
 _valid_parameters: set[tuple[object, ...]] = set()

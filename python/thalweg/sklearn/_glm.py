@@ -38,6 +38,7 @@ class Fit(NamedTuple):
     model: Model
     coefficients: Array
     rows: int
+    total_weight: float
     row_loss: float
     start_loss: float
 
@@ -143,8 +144,8 @@ class GlmEstimator(Verdict, BaseEstimator):
         check_parameters(self)
         inputs, targets = self._check_data(X, y, reset=True)
         rows = self._prepare(inputs, targets, sample_weight, reset=True)
-        count, weights = len(targets), rows[0].weights
-        penalties = self._penalties(count if weights is None else float(weights.sum()), len(rows))
+        count, total_weight = len(targets), rows[0].total_weight
+        penalties = self._penalties(total_weight, len(rows))
         models = [self._model(*penalty) for penalty in penalties]
         try:
             runs = self._run(rows, models, targets)
@@ -152,7 +153,7 @@ class GlmEstimator(Verdict, BaseEstimator):
             self._check_data(X, y, reset=True, thorough=True)  # Prefer the words that users know.
             raise
         fits = [
-            Fit(model, run["x"], count, run["row_loss"], run["start_loss"])
+            Fit(model, run["x"], count, total_weight, run["row_loss"], run["start_loss"])
             for model, run in zip(models, runs, strict=True)
         ]
         columns, intercept = inputs.shape[1], models[0].intercept
@@ -181,7 +182,9 @@ class GlmEstimator(Verdict, BaseEstimator):
         if rows is None:
             raise Error("The training rows are not pickled with a model. Call summary(X, y) with them.")
         if len(rows) != len(self._fits) or not all(map(_was_fitted_to, self._fits, rows)):
-            raise Error("These are not the rows that the model was fitted to. Call summary(X, y) with those.")
+            raise Error(
+                "These are not the rows and weights of the fit. Call summary(X, y, sample_weight) with those."
+            )
         descent = {"threads": self._threads()}
         return [
             _core.infer_linear_model(part, fit.model, descent)
@@ -236,4 +239,4 @@ def _was_fitted_to(fit: Fit, rows: Rows) -> bool:
     except Error:
         return False
     same_loss = math.isclose(loss, fit.row_loss, rel_tol=1e-6, abs_tol=1e-12 * fit.start_loss)
-    return same_loss and len(rows.targets) == fit.rows
+    return same_loss and len(rows.targets) == fit.rows and math.isclose(rows.total_weight, fit.total_weight)

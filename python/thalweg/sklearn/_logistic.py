@@ -49,7 +49,8 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
         return super()._threads()
 
     def _penalises_intercept(self) -> bool:
-        return bool(self.solver == "liblinear" and self.fit_intercept)
+        penalised = np.isfinite(self.C) and self.__dict__.get("penalty", "deprecated") is not None
+        return bool(self.solver == "liblinear" and self.fit_intercept and penalised)
 
     def _labels(self, y: Any, reset: bool) -> Any:
         classes = np.unique(y) if y.dtype.kind != "O" else None
@@ -75,7 +76,7 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
         if self._penalises_intercept():
             constant = np.full((len(y), 1), self.intercept_scaling, dtype=np.result_type(X.dtype, np.float32))
             X = scipy.sparse.hstack([X, constant]) if is_sparse(X) else np.hstack([X, constant])
-        elif self.intercept_scaling != 1:
+        elif self.intercept_scaling != 1 and not (self.solver == "liblinear" and self.fit_intercept):
             raise Error("intercept_scaling needs fit_intercept=True and the solver liblinear. Leave it out.")
         return [Rows(as_matrix(X, "X"), labels.astype(np.float64), weights)]
 
@@ -113,7 +114,7 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
         if self._penalises_intercept():
             intercepts = intercepts * self.intercept_scaling
             runs[0]["x"][-1] *= self.intercept_scaling
-        elif self.solver == "liblinear":
+        elif self.solver == "liblinear" and not self.fit_intercept:
             intercepts = 0.0
         self.coef_, self.intercept_ = coefficients, intercepts
         self.n_iter_ = np.array([runs[0]["nit"]], dtype=np.int32)

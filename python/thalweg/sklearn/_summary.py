@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Self
 
 import numpy as np
 
 from .. import _core
 from .._arrays import Array
+from .._display import Table, shown, table_html, table_text
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -66,24 +66,13 @@ class Summary:
             "to": self.upper,
         }
 
-    def _cells(self) -> list[list[str]]:
-        shown = {title: column for title, column in self._columns().items() if not np.isnan(column).all()}
-        body = zip(self.names, *shown.values(), strict=True)
-        return [
-            ["", *shown],
-            *([name, *("" if np.isnan(x) else f"{x:.6g}" for x in row)] for name, *row in body),
-        ]
+    def _table(self) -> Table:
+        known = {title: column for title, column in self._columns().items() if not np.isnan(column).all()}
+        body = zip(self.names, *known.values(), strict=True)
+        return [["", *known], *([name, *map(shown, row)] for name, *row in body)]
 
     def __repr__(self) -> str:
-        rows = self._cells()
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        lines = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
-        return "\n".join([*map(str.rstrip, lines), self.note]).rstrip()
+        return f"{table_text(self._table())}\n{self.note}".rstrip()
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: list[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-        head, *body = self._cells()
-        table = line("th", head) + "".join(line("td", cells) for cells in body)
-        return f"<table>{table}</table><p>{escape(self.note)}</p>"
+        return table_html(self.note, self._table())
