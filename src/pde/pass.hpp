@@ -49,7 +49,7 @@ class Pass {
     Row residuals;
     Row terms;  ///< The root of the sum of their squares.
     const Jets* unknowns;
-    MatrixView<const double> slopes;  ///< A row for each of the constraint's derivatives.
+    MatrixView<const double> slopes;  ///< By the constraint's derivatives and then the parameters.
   };
   Details inspect(ConstSpan variables, const Block& block);
 

@@ -9,6 +9,7 @@
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/descent/methods.hpp>
 
+#include "pde/inverse.hpp"
 #include "pde/trainer.hpp"
 #include "pde/verdict.hpp"
 
@@ -95,7 +96,15 @@ SolveResult solve(const Problem& problem, const SolveOptions& options) {
   describe(result, system, best);
   result.checked_steps = trainer.reviewed_steps();
   result.checked_residuals = trainer.reviewed_residuals();
-  const Evidence evidence{system, best.survey, options.tolerance, zero_solves, blew_up, trainer.rate()};
+  system.scales = best.weights.scales;
+  const Evidence evidence{system,
+                          best.survey,
+                          options.tolerance,
+                          zero_solves,
+                          blew_up,
+                          trainer.rate(),
+                          misses_data(system, best.survey, result.solution),
+                          redundant_parameters(system, best.weights, best.survey)};
   if (!is_solved(evidence) && result.outcome != Outcome::invalid_start)
     result.diagnosis = trainer.diagnosis();
   give_verdict(result, evidence);

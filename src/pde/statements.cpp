@@ -59,6 +59,10 @@ class Reader {
   }
 
  private:
+  std::string derivative_hint() const {
+    return fmt::format(" Write derivatives as {0}_{1} and {0}_{1}{1}.", unknowns_[0], coordinates_[0]);
+  }
+
   std::optional<Derivative> derivative_named(const std::string& name, const Formula& formula) const {
     if (const std::size_t unknown = index_of(unknowns_, name); unknown < unknowns_.size()) {
       return Derivative{name, unknown};
@@ -70,6 +74,7 @@ class Reader {
     std::string hint;
     for (std::size_t unknown = 0; unknown < unknowns_.size(); ++unknown) {
       known.push_back(unknowns_[unknown]);
+      if (name == 'd' + unknowns_[unknown] || name == "d2" + unknowns_[unknown]) hint = derivative_hint();
       if (!name.starts_with(unknowns_[unknown] + '_')) continue;
       const auto orders =
           orders_in(std::string_view(name).substr(unknowns_[unknown].size() + 1), coordinates_);
@@ -92,6 +97,7 @@ class Reader {
   }
 
   Constraint constraint(Kind kind, const Statement& statement, const std::string& text) const {
+    if (text.find('\'') != std::string::npos) throw Error("A formula takes no primes." + derivative_hint());
     const Equation equation = parse_equation(text);
     std::vector<Derivative> derivatives;
     std::vector<Orders> orders;

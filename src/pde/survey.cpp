@@ -11,8 +11,13 @@ namespace {
 
 using Kind = Constraint::Kind;
 
-// An unknown that hardly varies is judged as if it varied by this share of its size.
+// An unknown that hardly varies is judged as if it varied by this share of its scale, or of its size.
 constexpr double least_spread = 1e-3;
+constexpr double least_spread_of_size = 1e-6;
+
+// Terms that cancel whatever the solution does, as in `101325 - p`, say nothing of how well it is known. So
+// the terms count for at most this multiple of their part that varies.
+constexpr double most_cancellation = 3;
 
 double weighted_squares(const Block& block, const double* values) {
   double sum = 0;
@@ -25,16 +30,17 @@ double weighted_squares(const Block& block, const double* values) {
 // the zero of a temperature scale does not matter.
 double size_of(const Problem& problem, const Constraint& constraint, const Finding& finding,
                ConstSpan spreads) {
-  double least = infinity;
+  double least = infinity, varying = std::hypot(finding.rates, finding.residual);
   for (std::size_t k = 0; k < finding.slopes.size(); ++k) {
     const Derivative& derivative = constraint.derivatives[k];
     const double size =
         finding.slopes[k] * spreads[derivative.unknown] * unit_derivative(problem, derivative.orders);
     if (size > 0) least = std::min(least, size);
+    if (total(derivative.orders) == 0) varying = std::hypot(varying, size);
   }
   if (least == infinity) return finding.terms > 0 ? finding.terms : 1;
   const bool on_values = constraint.kind != Kind::equation && constraint.basis.size() == 1;
-  return on_values ? least : std::max(least, finding.terms);
+  return on_values ? least : std::max(least, std::min(finding.terms, most_cancellation * varying));
 }
 
 }  // namespace
@@ -51,6 +57,13 @@ Tally tally_of(const Pass::Details& details, const Block& block, const Constrain
   Tally tally{details.residuals, details.terms};
   for (std::size_t k = 0; k < constraint.derivatives.size(); ++k) {
     tally.slope_squares.push_back(weighted_squares(block, &details.slopes(k, 0)));
+    const Derivative& derivative = constraint.derivatives[k];
+    if (total(derivative.orders) == 0) continue;
+    const ConstSpan values =
+        details.unknowns->at(constraint.basis.channel_of(derivative.orders), derivative.unknown);
+    Row term;
+    for (std::size_t i = 0; i < block_points; ++i) term[i] = details.slopes(k, i) * values[i];
+    tally.rate_squares += weighted_squares(block, term.data());
   }
   for (std::size_t unknown = 0; unknown < details.unknowns->rows(); ++unknown) {
     tally.sums.push_back(dot(block.weights, details.unknowns->at(0, unknown)));
@@ -66,6 +79,7 @@ Finding finding_of(std::span<const Block> blocks, std::span<const Tally> tallies
     finding.residual += weighted_squares(blocks[b], tallies[b].residuals.data());
     finding.mean_residual += dot(blocks[b].weights, tallies[b].residuals);
     finding.terms += weighted_squares(blocks[b], tallies[b].terms.data());
+    finding.rates += tallies[b].rate_squares;
     add_scaled(finding.slopes, 1, tallies[b].slope_squares);
     for (std::size_t i = 0; i < blocks[b].count; ++i) {
       const double size = std::abs(tallies[b].residuals[i]);
@@ -78,6 +92,7 @@ Finding finding_of(std::span<const Block> blocks, std::span<const Tally> tallies
   }
   finding.residual = std::sqrt(finding.residual);
   finding.terms = std::sqrt(finding.terms);
+  finding.rates = std::sqrt(finding.rates);
   for (double& slope : finding.slopes) slope = std::sqrt(slope);
   return finding;
 }
@@ -106,8 +121,9 @@ void conclude(Survey& survey, const System& system, ConstSpan first_scales,
       square += tally.squares[unknown];
     }
     survey.magnitudes.push_back(std::sqrt(square));
-    spreads[unknown] = std::max(std::sqrt(std::max(square - mean * mean, 0.0)),
-                                least_spread * std::max(std::sqrt(square), system.scales[unknown]));
+    spreads[unknown] =
+        std::max({std::sqrt(std::max(square - mean * mean, 0.0)), least_spread * system.scales[unknown],
+                  least_spread_of_size * std::sqrt(square)});
   }
   // Terms that only follow a source as it is switched on are no growth: the first scales foresaw them.
   double growth = 1;

@@ -15,8 +15,9 @@ struct Finding {
   double residual = 0;
   double mean_residual = 0;  ///< With its sign.
   double terms = 0;
-  Vector slopes;    ///< Of the residual, by each of the constraint's derivatives.
-  double size = 1;  ///< What the residual is measured against.
+  double rates = 0;  ///< The part of the terms that the derivatives of order 1 and up account for.
+  Vector slopes;     ///< Of the residual, by each of the constraint's derivatives.
+  double size = 1;   ///< What the residual is measured against.
   Point worst_point{};
   Timeline timeline;
 
@@ -42,6 +43,7 @@ struct Tally {
   Row residuals;
   Row terms;
   Vector slope_squares;
+  double rate_squares = 0;
   Vector sums;  // Of each unknown.
   Vector squares;
 };

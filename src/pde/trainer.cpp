@@ -17,6 +17,7 @@ constexpr std::size_t most_weights = 3'500;
 constexpr std::size_t points_per_variable = 3;
 constexpr std::size_t least_fresh_points = 4'096;
 constexpr std::size_t review_steps = 5;
+constexpr std::size_t confirming_points = 262'144;  // An eighth of them along a single coordinate.
 
 // Time is opened up by parts, each once the residual so far is this small. A network that is asked for all of
 // it at once can settle on late values that do not follow from the early ones.
@@ -34,6 +35,13 @@ constexpr double adam_rate = 1e-3;
 // Whether the last of some falling scores is above `share` of the one that came `span` before.
 bool has_levelled(const Vector& scores, std::size_t span, double share) {
   return scores.size() > span && !(scores.back() < share * scores[scores.size() - 1 - span]);
+}
+
+bool varies_by_place(const System& system) {
+  return std::ranges::any_of(system.constraints, [&](const Constraint& constraint) {
+    return std::ranges::any_of(system.problem.domain,
+                               [&](const Coordinate& range) { return constraint.residual.uses(range.name); });
+  });
 }
 
 }  // namespace
@@ -101,11 +109,25 @@ double Trainer::score(const Survey& survey) const {
   return std::hypot(survey.residual, data_weight_ * survey.misfit.value_or(0) / misfit_lead);
 }
 
+// A narrow source can lie between the points of a review, so success is checked on far more of them.
+void Trainer::confirm() {
+  if (confirmed_ || !varies_by_place(system_)) return;
+  const std::size_t count = system_.problem.domain.size() == 1 ? confirming_points / 8 : confirming_points;
+  latest_ = sampler_.survey(*passes_, weights_.variables, count);
+  confirmed_ = latest_.residual <= options_.tolerance;
+  if (latest_.residual <= 2 * options_.tolerance) return;
+  // The earlier reviews missed it, so their scores mean nothing.
+  best_.reset();
+  stage_scores_.clear();
+  final_scores_.clear();
+}
+
 void Trainer::survey() {
   if (method_) weights_.variables.assign(point().begin(), point().end());
   const std::size_t count = std::max<std::size_t>(least_fresh_points, 3 * point_count());
   const double misfit_before = latest_.misfit.value_or(infinity);
   latest_ = sampler_.survey(*passes_, weights_.variables, count);
+  if (sampler_.horizon() == 1 && latest_.residual <= options_.tolerance) confirm();
   const double misfit = latest_.misfit.value_or(0);
   misfit_settled_ = misfit <= options_.tolerance || misfit > 0.99 * misfit_before;
   unreviewed_steps_ = 0;

@@ -58,6 +58,7 @@ class Trainer final : public Stepper {
   void start_first_order();
   void start_damped(double damping);
   void redraw();
+  void confirm();
   void survey();
   double score(const Survey& survey) const;
   void set_horizon(double share);
@@ -92,6 +93,7 @@ class Trainer final : public Stepper {
   std::size_t unreviewed_steps_ = 0;
   std::size_t earlier_evaluations_ = 0;
   bool misfit_settled_ = false;
+  bool confirmed_ = false;
   bool done_ = false;
 };
 

@@ -8,6 +8,8 @@
 #include <thalweg/io/unicode.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "pde/inverse.hpp"
+
 namespace thalweg::pde {
 namespace {
 
@@ -61,12 +63,19 @@ std::string note_on_too_few_conditions(const System& system) {
                      listed(problem.parameter_names()));
 }
 
-std::string note_on_misfit(double misfit) {
-  return fmt::format(" The measurements differ from the solution by {}% of its spread.{}",
-                     rounded(100 * misfit, 2),
-                     misfit > suspect_misfit
-                         ? " Unless they are that noisy, the equations or the first guesses do not suit them."
-                         : "");
+std::string note_on_misfit(double misfit, bool in_a_pattern) {
+  std::string note = fmt::format(" The measurements differ from the solution by {}% of its spread.",
+                                 rounded(100 * misfit, 2));
+  if (in_a_pattern) return note + " Check the equations, or try other first guesses.";
+  if (misfit <= suspect_misfit) return note;
+  return note + " Unless they are that noisy, the equations or the first guesses do not suit them.";
+}
+
+std::string note_on_redundancy(const std::vector<std::string>& names) {
+  if (names.empty()) return {};
+  return fmt::format(
+      " Other values of {} would do as well: the parameters act only in combination. Make {} constant.",
+      listed(names), names.size() == 1 ? "it" : "them");
 }
 
 std::string advice(const SolveResult& result) {
@@ -82,8 +91,21 @@ std::string advice(const SolveResult& result) {
 
 }  // namespace
 
+bool misses_data(const System& system, const Survey& survey, const Solution& solution) {
+  for (std::size_t index = 0; index < system.constraints.size(); ++index) {
+    const Constraint& constraint = system.constraints[index];
+    if (constraint.kind == Constraint::Kind::measurement &&
+        survey.findings[index].relative() > suspect_misfit &&
+        misses_in_a_pattern(solution, system.problem.data, constraint.derivatives.front().unknown)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool is_solved(const Evidence& evidence) {
-  return evidence.survey.residual <= evidence.tolerance && !has_collapsed(evidence) && !evidence.blew_up;
+  return evidence.survey.residual <= evidence.tolerance && !has_collapsed(evidence) && !evidence.blew_up &&
+         !evidence.misses_data;
 }
 
 void give_verdict(SolveResult& result, const Evidence& evidence) {
@@ -115,6 +137,11 @@ void give_verdict(SolveResult& result, const Evidence& evidence) {
         "Converged after {}: on fresh points the residual is {} of the size of the terms, within the "
         "tolerance {}.{}",
         steps, residual, tolerance, result.misfit ? "" : note_on_too_few_conditions(evidence.system));
+    result.message += note_on_redundancy(evidence.redundant_parameters);
+  } else if (result.residual <= evidence.tolerance) {
+    result.message +=
+        " The equations hold, but the solution misses the measurements in a pattern that noise would not "
+        "make.";
   } else {
     result.message += fmt::format(
         " On fresh points the residual is {} of the size of the terms, above the tolerance {}. It is largest "
@@ -122,7 +149,7 @@ void give_verdict(SolveResult& result, const Evidence& evidence) {
         residual, tolerance, where_it_is_worst(evidence), advice(result));
   }
   if (result.misfit && result.outcome != Outcome::invalid_start)
-    result.message += note_on_misfit(*result.misfit);
+    result.message += note_on_misfit(*result.misfit, evidence.misses_data);
 }
 
 }  // namespace thalweg::pde

@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import random
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -80,6 +81,26 @@ def test_an_oscillator_in_any_units(thalweg, tmp_path, unit):
     assert report["relative_error"] < 1e-3
 
 
+@pytest.mark.parametrize(("origin", "swing"), [(0, 1), (101325, 1), (293, 0.01)])
+def test_the_origin_of_the_units_hides_no_error(thalweg, tmp_path, origin, swing):
+    points = write_table(tmp_path / "at.csv", "t", [(2,)])
+    problem = ode(f"u_t = {origin} - u + {swing}*sin(5*t)", f"t=0: u = {origin}", end=10)
+    thalweg.json("pde", "-", "--at", points, "--out", "out.csv", stdin=problem)
+    found = read_table((tmp_path / "out.csv").read_text())[0]["u"]
+    exact = (math.sin(10) - 5 * math.cos(10) + 5 * math.exp(-2)) / 26
+    assert (found - origin) / swing == pytest.approx(exact, abs=2e-4)
+
+
+def test_a_narrow_source_is_not_overlooked(thalweg):
+    problem = """unknowns = ["u"]
+        equations = ["u_xx + u_yy = 4 - 1e6*exp(-((x - 0.5)^2 + (y - 0.5)^2)/0.001^2)"]
+        conditions = ["x=0: u = y^2", "x=1: u = 1 + y^2", "y=0: u = x^2", "y=1: u = 1 + x^2"]
+        domain = {x = [0, 1], y = [0, 1]}"""
+    report = thalweg.json("pde", "-", "--tolerance", 0.01, "--steps", 10, stdin=problem)
+    assert report["outcome"] == "stopped"
+    assert report["residuals"][0]["worst_point"] == pytest.approx({"x": 0.5, "y": 0.5}, abs=0.01)
+
+
 def test_growth_from_a_small_start_is_not_given_up(thalweg, tmp_path):
     table = write_table(tmp_path / "u.csv", "tu", [(t, 1 / (1 + 99 * math.exp(-t))) for t in range(13)])
     report = thalweg.json(
@@ -96,6 +117,34 @@ def test_a_constant_is_found_from_noisy_data(thalweg, tmp_path):
     assert report["parameters"]["k"] == pytest.approx(3, rel=0.01)
     assert report["misfit"] == pytest.approx(0.03 / 1.3, rel=0.1)
     assert "overwrite" in thalweg.error("pde", "p.toml", "--save", "data.csv")
+
+
+def inverse(tmp_path, equation, guesses, curve, noise):
+    draw = random.Random(1)
+    rows = [(i / 100, curve(i / 100) + draw.gauss(0, noise)) for i in range(101)]
+    write_table(tmp_path / "data.csv", "tu", rows)
+    (tmp_path / "p.toml").write_text(ode(equation, more=f'data = "data.csv"\n[parameters]\n{guesses}'))
+    return "p.toml"
+
+
+def test_a_solution_that_misses_the_data_is_no_success(thalweg, tmp_path):
+    problem = inverse(tmp_path, "u_t = k", "k = 1", lambda t: t + 0.15 * math.sin(60 * t), 0.02)
+    report = thalweg.json("pde", problem, status=1)
+    assert report["outcome"] == "stalled"
+    assert "misses the measurements" in report["message"]
+
+
+def test_loud_noise_is_no_failure(thalweg, tmp_path):
+    report = thalweg.json("pde", inverse(tmp_path, "u_t = k", "k = 1", lambda t: 3 * t, 0.5))
+    assert report["outcome"] == "converged"
+    assert report["misfit"] > 0.3
+    assert report["parameters"]["k"] == pytest.approx(3, abs=0.5)
+
+
+@pytest.mark.parametrize(("equation", "tied"), [("u_t = -a*b*u", True), ("u_t = a - b*u", False)])
+def test_parameters_that_act_only_together_are_noted(thalweg, tmp_path, equation, tied):
+    problem = inverse(tmp_path, equation, "a = 1\nb = 2", lambda t: 5 * math.exp(-3 * t), 0.02)
+    assert ("Other values of b" in thalweg.json("pde", problem)["message"]) == tied
 
 
 def test_conditions_that_contradict_stall_and_still_give_values(thalweg, tmp_path):
@@ -145,6 +194,8 @@ def test_a_seed_repeats_its_run(thalweg, examples):
     ("problem", "line", "words"),
     [
         (ode("u_t = -k*u"), 2, "Unknown name 'k'"),
+        (ode("u' = u"), 2, "as u_t and u_tt"),
+        (ode("du/dt = u"), 2, "as u_t and u_tt"),
         (ode("u_x = u"), 2, "can be taken by t"),
         (ode("u_tttt = u"), 2, "the limit is 3"),
         (ode("u_t = u", "u = 1"), 3, "begins with where"),
