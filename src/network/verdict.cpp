@@ -119,7 +119,7 @@ std::string on_a_plateau(const NetworkFit& fit, const Evidence& evidence, const 
   const char* cause = evidence.penalised ? " The weight decay or L2 penalty may be too strong."
                       : options.rate     ? ""
                                          : " The inputs may say little about the target, or it may take more "
-                                       "rows or another shape of network.";
+                                           "rows or another shape of network.";
   return fmt::format("The run is on a plateau: its {} is {}, and an answer that ignores the inputs has {}.{}",
                      fit.validation_metrics ? "validation loss" : "loss", rounded(loss),
                      rounded(evidence.constant_loss), cause);

@@ -34,7 +34,8 @@ struct Valley final : ResidualProblem {
   bool can_fold() const override { return foldable; }
   void fold(ConstSpan p, TriangularFactor& factor) override {
     ++folds;
-    const double rows[] = {-2 * steepness * p[0], steepness, steepness * (p[1] - p[0] * p[0]), -1, 0, end - p[0]};
+    const double rows[] = {
+        -2 * steepness * p[0], steepness, steepness * (p[1] - p[0] * p[0]), -1, 0, end - p[0]};
     factor.add_rows(MatrixView<const double>{rows, 2, 3});
   }
 

@@ -116,7 +116,8 @@ TEST(CurveFit, AFaintTrendKeepsItsOwnMinimum) {
 
 TEST(CurveFit, AnInvalidStartShowsItsRow) {
   const Sample sample("1 + x", 0, 5, 0);
-  EXPECT_THAT(sample.fit("a*log(x)", {"a"}, {1}).message, HasSubstr("model is not finite at the start, first at row 1, where x = 0"));
+  EXPECT_THAT(sample.fit("a*log(x)", {"a"}, {1}).message,
+              HasSubstr("model is not finite at the start, first at row 1, where x = 0"));
   EXPECT_THAT(sample.fit("sqrt(x - a)", {"a"}, {0}).message, HasSubstr("slope is not finite"));
 }
 
@@ -133,7 +134,8 @@ TEST(CurveFit, StepsAllocateOnlyWhenProjectionTakesOver) {
     allocating_steps += progress.step > 0 && thalweg::testing::allocations > before ? 1 : 0;
     before = testing::allocations;
   };
-  const CurveFit fit = Sample("0.005*exp(6000/(x + 350))", 50, 125, 0).fit("a*exp(b/(x + c))", abc, {2, 4e5, 2.5e4}, options);
+  const CurveFit fit =
+      Sample("0.005*exp(6000/(x + 350))", 50, 125, 0).fit("a*exp(b/(x + c))", abc, {2, 4e5, 2.5e4}, options);
   EXPECT_GT(fit.steps, 20);
   EXPECT_LE(allocating_steps, 1);
 }

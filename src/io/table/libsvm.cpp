@@ -42,7 +42,8 @@ class LineReader {
         at_ = stop;
         return true;
       }
-      if (!std::string_view(at_, end_).starts_with("qid:")) refuse("index:value with an index from 0 to 2147483647");
+      if (!std::string_view(at_, end_).starts_with("qid:"))
+        refuse("index:value with an index from 0 to 2147483647");
       at_ = std::find_if(at_, end_, ends_word);
     }
     return false;
@@ -100,7 +101,8 @@ void refuse_repeats(std::span<const std::int32_t> indices, const Place& place) {
   std::vector<std::int32_t> sorted(indices.begin(), indices.end());
   std::ranges::sort(sorted);
   const auto repeat = std::ranges::adjacent_find(sorted);
-  if (repeat != sorted.end()) throw Error(fmt::format("The index {} comes twice in this row.", *repeat), place);
+  if (repeat != sorted.end())
+    throw Error(fmt::format("The index {} comes twice in this row.", *repeat), place);
 }
 
 Part read_run(const Source& source, std::span<const Chunk> run, Part part, Table& table) {
@@ -122,7 +124,8 @@ Part read_run(const Source& source, std::span<const Chunk> run, Part part, Table
         part.greatest_index = std::max(part.greatest_index, index);
       }
       if (!rising) {
-        refuse_repeats(std::span(matrix.indices).subspan(first, entry - first), {source.name(), reader.line()});
+        refuse_repeats(std::span(matrix.indices).subspan(first, entry - first),
+                       {source.name(), reader.line()});
       }
       table.block.column(0)[row] = label;
       table.lines[row] = reader.line();
@@ -213,15 +216,20 @@ Table read_libsvm(const Source& source, std::span<const Chunk> chunks, const Ran
   const std::vector<std::span<const Chunk>> runs = share_out(chunks);
   std::vector<Part> parts = make_room(source, runs);
   const Part last = parts.empty() ? Part{} : parts.back();
-  Table table{.file = source.name(), .names = {"label"}, .block = ColumnBlock(last.rows.end, 1), .sparse = SparseMatrix{}};
+  Table table{.file = source.name(),
+              .names = {"label"},
+              .block = ColumnBlock(last.rows.end, 1),
+              .sparse = SparseMatrix{}};
   table.lines.resize(last.rows.end);
   table.sparse->starts.resize(last.rows.end + 1);
   table.sparse->indices.resize(last.entries.end);
   table.sparse->values.resize(last.entries.end);
-  parallel_for_in_file_order(runs.size(), [&](std::size_t i) { parts[i] = read_run(source, runs[i], parts[i], table); });
+  parallel_for_in_file_order(runs.size(),
+                             [&](std::size_t i) { parts[i] = read_run(source, runs[i], parts[i], table); });
   close_up(parts, table);
   number_columns(parts, table, ranks);
-  table.columns.push_back({.name = "label", .position = 1, .values = table.block.column(0).first(table.rows)});
+  table.columns.push_back(
+      {.name = "label", .position = 1, .values = table.block.column(0).first(table.rows)});
   return table;
 }
 

@@ -30,8 +30,10 @@ std::string invalid_start_text(const CurveData& data, std::size_t row, bool only
   for (std::size_t k = 0; k < data.columns.size(); ++k) {
     values.push_back(fmt::format("{} = {}", data.names[k], rounded(data.columns[k][row], 6)));
   }
-  return fmt::format("The model{} is not finite at the start, first at {}{}{}. Give another start or, if none can suit that row, leave it out.",
-                     only_slope ? "'s slope" : "", row_name(data, row), values.empty() ? "" : ", where ", listed(values));
+  return fmt::format(
+      "The model{} is not finite at the start, first at {}{}{}. Give another start or, if none can suit that "
+      "row, leave it out.",
+      only_slope ? "'s slope" : "", row_name(data, row), values.empty() ? "" : ", where ", listed(values));
 }
 
 [[noreturn]] void refuse_row(const CurveData& data, std::size_t row, const std::string& fault) {

@@ -46,7 +46,10 @@ CurveTable read_curve_table(const std::string& path, const Equation& equation,
       curve.names.push_back(name);
     } else if (std::ranges::count(table.names, name) > 0) {
       if (std::ranges::all_of(equation.right.variables(), is_parameter)) {
-        throw Error(fmt::format("{} is a column, but its start makes it a parameter, and the right side is left with no column. Take it out of the start, or rename the parameter.", cited(name)), equation.difference.place_of(name));
+        throw Error(fmt::format("{} is a column, but its start makes it a parameter, and the right side is "
+                                "left with no column. Take it out of the start, or rename the parameter.",
+                                cited(name)),
+                    equation.difference.place_of(name));
       }
       curve.use.notes.push_back(fmt::format(
           "{} has a start, so it is a parameter, and the column of that name is not used.", cited(name)));

@@ -14,8 +14,8 @@ struct Search {
 };
 
 /// Runs Levenberg-Marquardt and checks where it ends. It moves off a saddle and along a kink, and with the
-/// method `auto` it tries other starts before it gives up, or settles for a fit that explains little. A `head_start`, if given, replaces the start where
-/// its loss is lower.
+/// method `auto` it tries other starts before it gives up, or settles for a fit that explains little. A
+/// `head_start`, if given, replaces the start where its loss is lower.
 Search search(RowResiduals& problem, Starts& starts, ConstSpan head_start, const Options& options,
               Stopwatch clock);
 

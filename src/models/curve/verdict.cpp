@@ -50,9 +50,13 @@ std::size_t least_settled(const CurveFit& fit, const Finding& found) {
 std::string failure(const CurveFit& fit, const Finding& found, const Names& names) {
   if (found.ground == Ground::saddle)
     return "The point is a saddle, not a minimum. Change the start a little.";
-  const auto huge = std::ranges::find_if(fit.parameters, [](double value) { return std::abs(value) > runaway_size; });
+  const auto huge =
+      std::ranges::find_if(fit.parameters, [](double value) { return std::abs(value) > runaway_size; });
   if (huge != fit.parameters.end()) {
-    return fmt::format("{} has run to {}. If a column is far from zero, as calendar years are, subtract an origin from it in the formula; else give bounds or another start.", parameter_name(names, huge - fit.parameters.begin()), rounded(*huge));
+    return fmt::format(
+        "{} has run to {}. If a column is far from zero, as calendar years are, subtract an origin from it "
+        "in the formula; else give bounds or another start.",
+        parameter_name(names, huge - fit.parameters.begin()), rounded(*huge));
   }
   if (found.ground == Ground::degenerate && !found.idle.empty()) {
     return fmt::format(

@@ -128,7 +128,9 @@ void add_dense_block(MatrixView<double> sums, const Worker& worker, Expansion& e
     const auto with_itself = [&](std::size_t i) { return std::sqrt(worker.curvature(i, k, k)); };
     gram(band.middle_columns(own.begin, own.size()), expansion.fill(k, with_itself), Write::add);
     if (outputs == 1) return;
-    const auto with_others = [&](std::size_t i) { return std::sqrt(worker.weights[i]) * worker.probability(i, k); };
+    const auto with_others = [&](std::size_t i) {
+      return std::sqrt(worker.weights[i]) * worker.probability(i, k);
+    };
     product(band.middle_columns(0, own.begin), expansion.fill(k, with_others).transposed(),
             expansion.view().middle_columns(0, own.begin), Write::subtract);
   }

@@ -36,7 +36,8 @@ struct Worker {
     if (probability(i, k) < 0.999) return 1 - probability(i, k);
     // Near certainty that difference would cancel.
     double others = 0;
-    for (std::size_t other = 0; other < block.outputs(); ++other) others += other == k ? 0 : probability(i, other);
+    for (std::size_t other = 0; other < block.outputs(); ++other)
+      others += other == k ? 0 : probability(i, other);
     return others;
   }
   /// The second derivative of row i's loss with respect to the scores of outputs k and l.

@@ -112,8 +112,9 @@ Tally softmax(const RowTerms& rows) {
     const auto right = hn::Eq(likeliest, target);
     for (std::size_t k = 0, at = i; k < rows.outputs; ++k, at += rows.stride) {
       const Pack probability = hn::Mul(hn::LoadU(d, rows.curvatures + at), share);
-      const Pack own_slope = hn::IfThenElse(right, hn::Neg(hn::Mul(others, share)), hn::Sub(probability, one));
- const Pack slope = hn::IfThenElse(hn::Eq(target, label(k)), own_slope, probability);
+      const Pack own_slope =
+          hn::IfThenElse(right, hn::Neg(hn::Mul(others, share)), hn::Sub(probability, one));
+      const Pack slope = hn::IfThenElse(hn::Eq(target, label(k)), own_slope, probability);
       hn::StoreU(probability, d, rows.curvatures + at);
       hn::StoreU(hn::Mul(weight, slope), d, rows.scores + at);
     }
