@@ -15,6 +15,7 @@ struct Finding {
     plateau,  ///< The loss is flat as far as was looked.
     edge,     ///< The way down leads to where the loss is not finite.
     kink,     ///< Nothing lower was found, but the gradient jumps here, so that proves little.
+    rough,    ///< The loss moves in jumps, which may hide the way down.
     unclear,
   };
 

@@ -89,12 +89,16 @@ std::string obstacle_words(const Finding& finding, const std::vector<std::string
           "The point is on a kink in {}, where the gradient jumps. Nothing lower was found nearby, but a "
           "minimum cannot be checked there. Smooth the kink, as sqrt(x^2 + 1e-12) does abs(x). ",
           along);
+    case Finding::Kind::rough:
+      return fmt::format(
+          "The loss moves in jumps along {}, as it does when it is rounded, so no minimum can be checked. "
+          "Give it with all its digits. ",
+          along);
     case Finding::Kind::lower:
       if (!finding.saddle) break;
       return fmt::format(
-          "The point is a saddle: the loss curves down along {}, to {}. Start a little to one side, or use "
-          "the default method, which moves off it. ",
-          along, loss);
+          "The point is a saddle: the loss curves down along {}, to {}. Start a little to one side. ", along,
+          loss);
     case Finding::Kind::minimum:
     case Finding::Kind::unclear:
       break;

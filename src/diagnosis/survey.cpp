@@ -71,6 +71,7 @@ class Survey {
       finding_.parameters = kinked;
       return Kind::kink;
     }
+    if (!rough_.empty()) return blame(Kind::rough, rough_);
     finding_.parameters.assign(open_.begin(), open_.end());
     if (!met_a_wall_ && open_.size() == n) return Kind::plateau;
     const auto far_out = [&](std::size_t i) { return std::abs(best().x[i]) > 1e12 * sampler_.unit(i); };
@@ -128,6 +129,9 @@ class Survey {
       if (blocked && promised * walk.length > walker_.noise()) return blame(Kind::edge, direction);
       if (walk.fell && walk.end == End::horizon) return blame(Kind::tail, direction);
     }
+    const bool may_be_rounded = !sampler_.has_gradient() && sampler_.precision() == epsilon && rough_.empty();
+    if (may_be_rounded && walks[1].end == End::wall && walker_.rises_by_a_jump(direction, walks[1]))
+      rough_ = direction;
     return judge_level(direction, walks, walls);
   }
 
@@ -162,6 +166,7 @@ class Survey {
   Vector sizes_;
   Walker walker_;
   std::set<std::size_t> open_;
+  Vector rough_;  ///< A direction in which the loss jumps.
   double error_ = 0;
   bool met_a_wall_ = false;
 };

@@ -226,6 +226,22 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   return walk;
 }
 
+bool Walker::rises_by_a_jump(ConstSpan direction, const Walk& walk) {
+  const auto rise_at = [&](double length) {
+    step_from(trial_.x, best_.x, length, direction);
+    return sampler_.loss(trial_.x) - best_.loss;
+  };
+  double near = walk.level, far = walk.length;
+  if (near < 1e-9 || rise_at(near) != 0) return false;
+  const double whole = rise_at(far);
+  for (int count = 0; count < 24; ++count) {
+    const double middle = (near + far) / 2;
+    (rise_at(middle) == 0 ? near : far) = middle;
+  }
+  const double first = rise_at(far);
+  return first > 1e-4 * whole && first > 1e4 * noise_at(best_) && first > 1e-9 * sampler_.first_scale();
+}
+
 bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls) {
   origin_ = best_.x;
   std::ranges::fill(bend_, 0);

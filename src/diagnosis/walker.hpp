@@ -42,6 +42,9 @@ class Walker {
   /// this curvature along it. With walls, each point is let down to the floor between them.
   Walk walk(ConstSpan direction, double curvature, const Walls& walls);
 
+  /// Whether the wall that a walk met begins with a jump.
+  bool rises_by_a_jump(ConstSpan direction, const Walk& walk);
+
   /// Whether the wall that a walk met rises from its level as exp does, or faster, and not as a power does.
   /// Then the level is only a tail that has sunk into rounding.
   bool rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls);

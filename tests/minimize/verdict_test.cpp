@@ -90,12 +90,13 @@ TEST(Verdict, AParameterFarBelowItsStartIsNotTakenForZero) {
   EXPECT_LT(growth.loss, 1) << growth.message;
 }
 
-TEST(Verdict, ALossRoundedToThreeDecimalsIsFollowedDownItsSteps) {
+TEST(Verdict, ALossRoundedToThreeDecimalsCannotBeChecked) {
   const auto loss = [](ConstSpan x) {
     return std::round(1e3 * (std::pow(x[0] - 1, 2) + std::pow(x[1] - 1, 2))) / 1e3;
   };
   const Result result = minimize({.loss = loss}, Vector{3, 3});
-  EXPECT_TRUE(result.outcome != Outcome::converged || result.loss <= 0.002) << result.loss;
+  EXPECT_EQ(result.outcome, Outcome::stalled);
+  EXPECT_THAT(result.message, HasSubstr("moves in jumps"));
 }
 
 TEST(Verdict, OneTailAmongThousandsOfParametersIsFound) {

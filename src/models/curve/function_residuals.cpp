@@ -1,8 +1,10 @@
 #include "models/curve/function_residuals.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include <thalweg/base/error.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 namespace thalweg::curve {
@@ -13,6 +15,23 @@ constexpr double best_bend = 1e-5;
 constexpr double most_bend = 1e-4;
 constexpr int most_step_trials = 8;
 constexpr double difference_rank_tolerance = 1e-7;
+
+// After a tiny step, values in double precision all but never fit a float.
+void refuse_single_precision(ConstSpan values, ConstSpan before) {
+  std::size_t changed = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == before[i] || values[i] == 0 || !std::isfinite(values[i])) continue;
+    if (std::abs(values[i]) > std::numeric_limits<float>::max() || static_cast<float>(values[i]) != values[i])
+      return;
+    // A round number, such as a jump gives, proves nothing.
+    changed += std::countr_zero(std::bit_cast<std::uint64_t>(values[i])) < 36 ? 1 : 0;
+  }
+  if (changed >= 4) {
+    throw Error(
+        "The curve's values are in single precision, which is too coarse for differences. Compute them in "
+        "double precision, or give the Jacobian.");
+  }
+}
 
 }  // namespace
 
@@ -106,6 +125,7 @@ FunctionResiduals::Differences FunctionResiduals::differences(std::size_t j, dou
     copy(probe_, slopes_point_);
     probe_[j] = bounds_.clamp(j, x + offset);
     evaluate(probe_, change);
+    if (!function_.jacobian && !function_.observed.empty()) refuse_single_precision(change, base_);
     add_scaled(change, -1, base_);
     return probe_[j] - x;
   };
