@@ -223,3 +223,12 @@ def test_a_fit_with_no_rows_to_spare_warns_of_its_covariance():
 def test_a_curve_in_single_precision_needs_its_slopes():
     with pytest.raises(Error, match="f returns float32"):
         curve_fit(lambda t, a, b: decay(t, a, b).astype(np.float32), T, Y)
+
+
+def test_single_precision_is_noticed_even_when_cast_back():
+    def coarse(t, a, b):
+        return (a * np.exp(-b * t)).astype(np.float32).astype(np.float64)
+
+    t = np.linspace(0.1, 4, 30)
+    with pytest.raises(ValueError, match="single precision"):
+        thalweg.curve_fit(coarse, t, 2.5 * np.exp(-1.3 * t), p0=[1, 1])

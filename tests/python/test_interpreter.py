@@ -89,12 +89,3 @@ def test_the_pytorch_example_finds_the_limit_that_training_shows():
     first, last = (float(within_limit.rstrip(".").split()[place]) for place in (-3, -1))
     assert last < first
     assert not float(too_fast.rstrip(".").split()[-1]) < first
-
-
-def test_single_precision_is_noticed_even_when_cast_back():
-    def coarse(t, a, b):
-        return (a * np.exp(-b * t)).astype(np.float32).astype(np.float64)
-
-    t = np.linspace(0.1, 4, 30)
-    with pytest.raises(ValueError, match="single precision"):
-        thalweg.curve_fit(coarse, t, 2.5 * np.exp(-1.3 * t), p0=[1, 1])
