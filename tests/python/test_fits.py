@@ -231,4 +231,4 @@ def test_single_precision_is_noticed_even_when_cast_back():
 
     t = np.linspace(0.1, 4, 30)
     with pytest.raises(ValueError, match="single precision"):
-        thalweg.curve_fit(coarse, t, 2.5 * np.exp(-1.3 * t), p0=[1, 1])
+        curve_fit(coarse, t, 2.5 * np.exp(-1.3 * t), p0=[1, 1])
