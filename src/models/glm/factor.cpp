@@ -131,7 +131,7 @@ const Vector& Factor::inverse_diagonal() {
     for (std::size_t a = 0; a <= i; ++a) inverse_diagonal_[slots_.others[a]] += inverse(i, a) * inverse(i, a);
   }
   Matrix spread(across_.rows(), inverse.rows());
-  parallel_product(spread.view(), across_.view(), inverse.view().transposed());
+  if (across_.rows() > 0) parallel_product(spread.view(), across_.view(), inverse.view().transposed());
   for (std::size_t level = 0; level < spread.rows(); ++level) {
     inverse_diagonal_[slots_.levels[level]] =
         (1 + dot(spread.row(level), spread.row(level))) / level_roots_[level] / level_roots_[level];
