@@ -15,7 +15,8 @@ def expect_losses(page, losses):
 
 
 def centre_of(locator):
-    box = locator.bounding_box()
+    # A redraw may replace the element between finding and measuring it.
+    box = next(box for box in (locator.bounding_box() for _ in range(50)) if box is not None)
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
@@ -118,7 +119,8 @@ def test_the_keyboard_moves_the_start_and_the_view(serve, visit):
     expect(page.locator("#start input").first).to_have_value(re.compile(r"^-2\.\d+$"))
     before = centre_of(page.locator(".cross"))
     page.locator("#map").press("ArrowRight")
-    assert round(before[0] - centre_of(page.locator(".cross"))[0]) == 40
+    shifts = (round(before[0] - centre_of(page.locator(".cross"))[0]) for _ in range(200))
+    assert next(filter(None, shifts)) == 40  # The first that is not zero, as the map is drawn a frame later.
 
 
 def test_every_preset_fits_a_phone_and_has_a_winner(serve, visit):
