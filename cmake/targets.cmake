@@ -10,8 +10,9 @@ function(thalweg_settings target)
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endfunction()
 
-# Precompiled headers take a quarter off a cold build. A compiler cache does better without them.
-if(CMAKE_CXX_COMPILER_LAUNCHER)
+# Precompiled headers shorten a cold build. A compiler cache does better without them, and in an
+# unoptimised build they make GCC 12 reject the vector intrinsics.
+if(CMAKE_CXX_COMPILER_LAUNCHER OR NOT CMAKE_BUILD_TYPE STREQUAL Release)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 set(thalweg_common_headers <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <numeric>
