@@ -11,7 +11,7 @@ namespace thalweg {
 ///   v <- momentum * v - rate * gradient,   x <- x + v.
 /// On a convex quadratic with top curvature L, stable for rate < 2 (1 + momentum) / L.
 template <class T>
-class HeavyBall final : public RateRule<T> {
+class HeavyBall : public RateRule<T> {
  public:
   HeavyBall(std::size_t size, const Options& options)
       : weight_decay_(options.weight_decay),
@@ -26,7 +26,7 @@ class HeavyBall final : public RateRule<T> {
     update_kernels<T>().momentum(step_, x, gradient.data(), velocity_.data() + offset);
   }
 
- private:
+ protected:
   double weight_decay_;
   Update step_;
   std::vector<T> velocity_;
