@@ -1,4 +1,4 @@
-"""The Python package beside SciPy: small functions, curves, least squares, and the import."""
+"""The Python package beside SciPy: small functions, least squares, and the import."""
 
 from harness import BUILD, Row, best_seconds, main  # isort: skip
 
@@ -66,39 +66,6 @@ def functions() -> Iterator[Row]:
     )
 
 
-def decay(t: Any, a: float, b: float, c: float) -> Any:
-    return a * np.exp(-b * t) + c
-
-
-def curve_rows(size: int) -> Iterator[Row]:
-    t = np.linspace(0, 4, size)
-    y = decay(t, 2.5, 1.3, 0.5) + np.random.default_rng(1).normal(0, 0.05, size)
-    peer = {"SciPy": seconds_each(lambda: optimize.curve_fit(decay, t, y))}
-    formula = "a*exp(-b*x) + c"
-    gap = thalweg.curve_fit(formula, t, y).x - optimize.curve_fit(decay, t, y)[0]
-    note = f"the answers differ by {np.abs(gap).max():.0e}"
-    calls = thalweg.curve_fit(decay, t, y).nfev, optimize.curve_fit(decay, t, y, full_output=True)[2]["nfev"]
-    yield Row(
-        f"`curve_fit`: a formula, {size:,} rows",
-        seconds_each(lambda: thalweg.curve_fit(formula, t, y)),
-        peer,
-        2,
-        note=note,
-    )
-    yield Row(
-        f"`curve_fit`: a function, {size:,} rows",
-        seconds_each(lambda: thalweg.curve_fit(decay, t, y)),
-        peer,
-        2,
-        note=f"{calls[0]} evaluations, against {calls[1]}: central differences, and the check",
-    )
-
-
-def curves() -> Iterator[Row]:
-    yield from curve_rows(100)
-    yield from curve_rows(100_000)
-
-
 def dense_row(rows: int, columns: int) -> Row:
     random = np.random.default_rng(1)
     a, b = random.normal(size=(rows, columns)), random.normal(size=rows)
@@ -158,4 +125,4 @@ def importing() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__file__, functions, curves, least_squares, importing)
+    main(__file__, functions, least_squares, importing)
