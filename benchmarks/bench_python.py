@@ -1,4 +1,4 @@
-"""The Python package beside SciPy: small functions, least squares, and the import."""
+"""The Python package beside SciPy: small functions, and the import."""
 
 from harness import BUILD, Row, best_seconds, main  # isort: skip
 
@@ -9,10 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import scipy.linalg
-from bench_solve import generated
 from scipy import optimize
-from scipy.sparse.linalg import LinearOperator, lsmr
 
 sys.path.insert(0, str(BUILD / "python"))
 
@@ -66,58 +63,6 @@ def functions() -> Iterator[Row]:
     )
 
 
-def dense_row(rows: int, columns: int) -> Row:
-    random = np.random.default_rng(1)
-    a, b = random.normal(size=(rows, columns)), random.normal(size=rows)
-    peers = {
-        "NumPy": seconds_each(lambda: np.linalg.lstsq(a, b)),
-        "SciPy gelsy": seconds_each(
-            lambda: scipy.linalg.lstsq(a, b, lapack_driver="gelsy", check_finite=False)
-        ),
-    }
-    note = f"the answers differ by {np.abs(thalweg.lstsq(a, b).x - np.linalg.lstsq(a, b)[0]).max():.0e}"
-    return Row(
-        f"`lstsq`: dense, {rows:,} × {columns}",
-        seconds_each(lambda: thalweg.lstsq(a, b)),
-        peers,
-        2,
-        note=note,
-    )
-
-
-def sparse_row(rows: int) -> Row:
-    a, x = generated(banded=False, scaled=False, rows=rows)
-    b, transposed = a @ x, a.T
-    error = float(np.linalg.norm(thalweg.lstsq(a, b).x - x) / np.linalg.norm(x))
-    scales = 1 / np.sqrt(np.bincount(a.indices, a.data**2))
-    scaled = LinearOperator(
-        a.shape, lambda v: a @ (scales * v), lambda u: scales * (transposed @ u), dtype=float
-    )
-
-    def peer(steps: int) -> Any:
-        return scales * lsmr(scaled, b, atol=0, btol=0, maxiter=steps)[0]
-
-    steps = next(
-        k for k in range(16, 100, 2) if np.linalg.norm(peer(k) - x) <= max(error, 1e-13) * np.linalg.norm(x)
-    )
-    peers = {"SciPy lsmr": best_seconds(lambda: peer(steps))}
-    note = f"error {error:.0e}; SciPy has its columns scaled, and takes {steps} steps"
-    return Row(
-        f"`lstsq`: {rows:,} × {a.shape[1]:,}, 10 entries a row",
-        best_seconds(lambda: thalweg.lstsq(a, b)),
-        peers,
-        2,
-        note=note,
-    )
-
-
-def least_squares() -> Iterator[Row]:
-    yield dense_row(100, 5)
-    yield dense_row(20_000, 100)
-    yield sparse_row(500_000)
-    yield sparse_row(2_000_000)
-
-
 def importing() -> Iterator[Row]:
     code = "import numpy, time; t = time.perf_counter(); import thalweg; print(time.perf_counter() - t)"
     runs = [subprocess.check_output([sys.executable, "-c", code], cwd=BUILD / "python") for _ in range(7)]
@@ -125,4 +70,4 @@ def importing() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__file__, functions, least_squares, importing)
+    main(__file__, functions, importing)
