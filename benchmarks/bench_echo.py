@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness import Row, main, run_json, scratch, shared_data
+from harness import BUILD, Row, best_seconds, main, run_json, scratch, shared_data
 
 # isort: split
 import numpy as np
 from numpy.typing import NDArray
 from scipy.io import wavfile
 from scipy.signal import oaconvolve, resample, resample_poly
+
+sys.path.insert(0, str(BUILD / "python"))
+
+from thalweg import EchoCanceller
 
 Sound = NDArray[np.float64]
 RECORDED_RATE = 16000
@@ -160,5 +164,24 @@ def speed() -> Iterator[Row]:
             yield Row(f"{work}, suppressor on", whole, {"webrtc": webrtc}, note="One thread")
 
 
+def from_python() -> Iterator[Row]:
+    """The peer is driven from C++, so only Thalweg pays for Python's calls."""
+    if library := open_library():
+        scene = library.recordings()[0].at(48000)
+        frames = len(scene.far) // 480
+        far, mic = (sound[: 480 * frames].astype(np.float32) for sound in (scene.far, scene.echo))
+
+        def stream() -> None:
+            canceller = EchoCanceller(48000)
+            for played, heard in zip(far.reshape(frames, -1), mic.reshape(frames, -1), strict=True):
+                canceller.process(played, heard)
+
+        peers = {"webrtc": 100 * run("webrtc", 1, 48000, scene.far, scene.echo, 5)[1] / frames}
+        work = "A second of sound at 48 kHz, suppressor on, Python's `EchoCanceller`"
+        yield Row(
+            work, 100 * best_seconds(stream, 5) / frames, peers, note="Calls of 10 ms; the peer from C++"
+        )
+
+
 if __name__ == "__main__":
-    main(__file__, filter_alone, suppressor, speed)
+    main(__file__, filter_alone, suppressor, speed, from_python)

@@ -80,7 +80,9 @@ Json json_of(const EchoResult& result, EchoMethod method) {
   json.set("method", name_of(method))
       .set("seconds", result.seconds)
       .set("sound_seconds", result.sound_seconds);
-  json.set("far_channels", result.far_channels).set("interrupted", result.interrupted);
+  json.set("far_channels", result.far_channels)
+      .set("interrupted", result.interrupted)
+      .set("notes", result.notes);
   Json channels = Json::array();
   for (const EchoReport& report : result.channels) channels.append(json_of(report));
   return json.set("channels", channels);
@@ -102,6 +104,7 @@ std::string text_of(const EchoResult& result) {
   if (result.far_channels > 1) {
     text += fmt::format("The far end's {} channels were mixed to one.\n", result.far_channels);
   }
+  for (const std::string& note : result.notes) text += note + "\n";
   return text;
 }
 

@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libthalweg-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "libeigen3-dev, libfmt-dev, libhwy-dev, libtbb-dev")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS
-  "pkg-config, libutf8proc-dev, libtomlplusplus-dev, libkissfft-dev, libsamplerate0-dev, libsndfile1-dev")
+  "pkg-config, libutf8proc-dev, libtomlplusplus-dev, libsamplerate0-dev, libsndfile1-dev")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS libopenmpi-dev)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The C++ headers, static libraries and CMake package.")
 

@@ -17,7 +17,7 @@ target_link_libraries(thalweg_jobs
 thalweg_library(echo echo)
 target_link_libraries(thalweg_echo
   PUBLIC thalweg::core
-  PRIVATE thalweg::jobs PkgConfig::kissfft PkgConfig::samplerate PkgConfig::sndfile)
+  PRIVATE thalweg::jobs PkgConfig::samplerate PkgConfig::sndfile)
 # Lets the compiler turn loops with a choice in them into vector code. It changes no result.
 target_compile_options(thalweg_echo PRIVATE -fno-trapping-math)
 

@@ -4,8 +4,6 @@
 #include <span>
 #include <vector>
 
-struct kiss_fftr_state;
-
 namespace thalweg::echo {
 
 /// Floats in a cache line, and in the widest vector that the kernels use.
@@ -29,14 +27,22 @@ using ConstSamples = std::span<const float>;
 /// padding after `bins()` lets a kernel run in whole vectors.
 class Fft {
  public:
-  /// The size is even and has no prime factor above 5, for which KissFFT would allocate as it runs.
-  explicit Fft(std::size_t size);
-  Fft(const Fft&) = delete;
-  Fft& operator=(const Fft&) = delete;
+  /// The size is a multiple of this. The time grows with its odd factor, so that should be small.
+  static constexpr std::size_t grain = 64;
 
-  std::size_t size() const { return size_; }
-  std::size_t bins() const { return size_ / 2 + 1; }
-  std::size_t stride() const { return (bins() / line_floats + 1) * line_floats; }
+  struct Plan {
+    std::size_t points = 0;  ///< n, which is half the size.
+    std::size_t stride = 0;
+    /// Four rows of n real and then n imaginary parts: exp(-π i k / n), and exp(-2π i j k / n) in row j.
+    Floats roots;
+    Floats work;
+  };
+
+  explicit Fft(std::size_t size);
+
+  std::size_t size() const { return 2 * plan_.points; }
+  std::size_t bins() const { return plan_.points + 1; }
+  std::size_t stride() const { return plan_.stride; }
   Floats make_spectrum() const { return Floats(2 * stride()); }
 
   /// |spectrum[bin]|²
@@ -45,16 +51,11 @@ class Fft {
   }
 
   void forward(const float* samples, float* spectrum);
-  /// Undoes `forward`, scale included.
+  /// Undoes `forward`, scale included. The imaginary parts of the first and last bins do not count.
   void inverse(const float* spectrum, float* samples);
 
  private:
-  std::size_t size_;
-  Floats interleaved_;
-  Floats forward_memory_;
-  Floats inverse_memory_;
-  kiss_fftr_state* forward_plan_;
-  kiss_fftr_state* inverse_plan_;
+  Plan plan_;
 };
 
 }  // namespace thalweg::echo

@@ -25,7 +25,7 @@ struct Layout {
 
   Layout(double rate, double tail_ms) : sample_rate(rate), tail(samples(tail_ms)) {
     std::size_t grains = static_cast<std::size_t>(rate / 125) / grain;
-    if (grains == 7 || grains == 11) --grains;  // See Fft.
+    if (grains == 7 || grains == 11) --grains;  // Fft is slower at these factors.
     block = grains * grain;
   }
 

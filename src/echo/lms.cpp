@@ -22,9 +22,10 @@ void require_taps(std::size_t taps) {
 /// The mean periodogram of stretches of `taps` inputs, over its mean. Bin k is the Rayleigh quotient of the
 /// inputs' correlation matrix at a sinusoid, and long sinusoids are nearly its eigenvectors.
 Vector relative_spectrum(ConstSpan input, std::size_t taps) {
-  echo::Fft fft(std::bit_ceil(2 * taps));
+  Vector spectrum(std::bit_ceil(2 * taps));
+  echo::Fft fft(std::max(spectrum.size(), echo::Fft::grain));
+  const std::size_t spacing = fft.size() / spectrum.size();
   echo::Floats window(fft.size()), transform = fft.make_spectrum();
-  Vector spectrum(fft.size());
   const double peak = max_abs(input);
   double total = 0;
   for (std::size_t start = 0; start < input.size(); start += taps) {
@@ -32,13 +33,13 @@ Vector relative_spectrum(ConstSpan input, std::size_t taps) {
       window[i] = start + i < input.size() ? static_cast<float>(input[start + i] / peak) : 0;
     }
     fft.forward(window.data(), transform.data());
-    for (std::size_t k = 0; k < fft.size(); ++k) {
-      const double power = fft.power(transform, std::min(k, fft.size() - k));
+    for (std::size_t k = 0; k < spectrum.size(); ++k) {
+      const double power = fft.power(transform, spacing * std::min(k, spectrum.size() - k));
       spectrum[k] += power;
       total += power;
     }
   }
-  scale(spectrum, static_cast<double>(fft.size()) / total);
+  scale(spectrum, static_cast<double>(spectrum.size()) / total);
   return spectrum;
 }
 

@@ -52,6 +52,19 @@ def test_each_method_removes_the_echo_and_finds_its_delay(thalweg, mic, method):
     assert report["echo_reduction_db"] > 6
 
 
+@pytest.mark.parametrize("name", ["mic.wav", "far.wav"])
+def test_a_cut_off_file_is_used_as_far_as_it_goes_and_named(thalweg, mic, name):
+    assert thalweg.json(*FILES)["notes"] == []
+    path = thalweg.folder / name
+    cut = path.read_bytes()[: 44 + 2 * RATE]
+    path.write_bytes(cut)
+    note = f"The sound in {name} is cut off: it ends after 1.000 s, but its header promises 4.000 s."
+    assert thalweg.json(*FILES)["notes"] == [note]
+    assert len(load(thalweg.folder / "out.wav")) == (RATE if name == "mic.wav" else len(mic))
+    path.write_bytes(cut[:40] + b"\xff\xff\xff\xff" + cut[44:])  # As written to a pipe.
+    assert thalweg.json(*FILES)["notes"] == []
+
+
 def test_a_longer_stereo_far_end_at_another_rate_serves_two_microphones(thalweg):
     far = babble(5)
     faster = resample_poly(far, 441, 160)

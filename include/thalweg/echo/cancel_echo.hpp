@@ -22,8 +22,9 @@ struct EchoResult {
   int sample_rate = 0;
   std::size_t far_channels = 0;
   double sound_seconds = 0;
-  double seconds = 0;        ///< Spent in the canceller, without files or resampling.
-  bool interrupted = false;  ///< If so, no output was written.
+  double seconds = 0;              ///< Spent in the canceller, without files or resampling.
+  bool interrupted = false;        ///< If so, no output was written.
+  std::vector<std::string> notes;  ///< A sentence on each file that is cut off.
 };
 
 /// Streams two files through an `EchoCanceller`, in a fixed amount of memory. The output lines up with the

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/stopwatch.hpp>
@@ -83,6 +84,9 @@ class Stream {
         report.message +=
             " The far end's channels cancel each other when they are mixed. Give it one channel.";
       }
+    }
+    for (const echo::SoundReader* reader : {&std::as_const(mic_), &far_.reader()}) {
+      if (const auto note = reader->note_on_early_end()) result.notes.push_back(*note);
     }
     return result;
   }

@@ -13,6 +13,7 @@ class FarTrack {
 
   void read(std::span<float> samples);
 
+  const SoundReader& reader() const { return reader_; }
   const SF_INFO& info() const { return reader_.info(); }
   /// Whether the mix so far has lost nearly all of the channels' sound, as with opposite phases.
   bool channels_cancel() const { return mix_energy_ < channel_energy_ / 100; }

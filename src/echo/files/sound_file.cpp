@@ -85,6 +85,21 @@ int integer_bits(int format) {
   }
 }
 
+/// By the header of a WAV or AIFF file, or 0. libsndfile itself cuts its count of frames down to what is
+/// there.
+double promised_seconds(SNDFILE* file) {
+  // Programs that write to a pipe put about 2 or 4 GB for a length that they do not know.
+  constexpr unsigned unknown_length = 0x7e000000;
+  for (const SF_CHUNK_INFO& name : {SF_CHUNK_INFO{"data", 4}, SF_CHUNK_INFO{"SSND", 4}}) {
+    const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file, &name);
+    SF_CHUNK_INFO chunk{};
+    if (!found || sf_get_chunk_size(found, &chunk) != SF_ERR_NO_ERROR) continue;
+    const int byte_rate = sf_current_byterate(file);  // Rounded down.
+    if (byte_rate > 0 && chunk.datalen < unknown_length) return chunk.datalen / (byte_rate + 1.0);
+  }
+  return 0;
+}
+
 }  // namespace
 
 SoundReader::SoundReader(const std::string& path)
@@ -98,7 +113,18 @@ std::size_t SoundReader::read(std::span<double> frames) {
     throw Error(fmt::format("The sound is damaged. {}", sf_strerror(file_.get())), {.file = path_});
   }
   std::fill(frames.begin() + count, frames.end(), 0.0);
+  ended_ = count < std::ssize(frames);
+  frames_read_ += static_cast<std::size_t>(count) / channels();
   return static_cast<std::size_t>(count) / channels();
+}
+
+std::optional<std::string> SoundReader::note_on_early_end() const {
+  constexpr double padding_seconds = 0.002;
+  const double held = static_cast<double>(frames_read_) / info_.samplerate;
+  const double promised = promised_seconds(file_.get());
+  if (!ended_ || promised < held + padding_seconds) return {};
+  return fmt::format("The sound in {} is cut off: it ends after {:.3f} s, but its header promises {:.3f} s.",
+                     path_ == "-" ? "standard input" : path_, held, promised);
 }
 
 SoundWriter::SoundWriter(const std::string& path, const SF_INFO& like)

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,8 @@ class SoundReader {
 
   /// Fills whole frames, and returns how many. The rest is silence, once the file has ended.
   std::size_t read(std::span<double> frames);
+  /// A sentence, if the file has ended before its header said that it would.
+  std::optional<std::string> note_on_early_end() const;
 
   const SF_INFO& info() const { return info_; }
   std::size_t channels() const { return static_cast<std::size_t>(info_.channels); }
@@ -35,6 +38,8 @@ class SoundReader {
   std::string path_;
   SF_INFO info_{};
   std::unique_ptr<SNDFILE, CloseSound> file_;
+  std::size_t frames_read_ = 0;
+  bool ended_ = false;
 };
 
 /// A sound file with the rate, channels and sample format of another. It appears whole or not at all.
