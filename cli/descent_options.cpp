@@ -76,6 +76,7 @@ Options options_from(const Arguments& arguments) {
                   .threads = arguments.count("--threads", 1).value_or(0),
                   .seed = arguments.count("--seed").value_or(0),
                   .ranks = &arguments.ranks()};
+  options.command_line = true;
   validate(options);
   return options;
 }

@@ -31,6 +31,7 @@ class Auditor {
       direction_[i] = i >= range.begin && i < range.end ? std::min(size, room) * random.uniform(0.5, 1) : 0;
     }
     const double claimed = dot(direction_, at_.gradient);
+    if (agrees_at_a_glance(claimed)) return {};
     std::optional<Estimate> last;
     int confirmations = 0;
     // It must disagree, and agree with itself, at three lengths in a row, and agree with the gradient at
@@ -52,6 +53,18 @@ class Auditor {
   }
 
  private:
+  // By the trapezoid rule, the loss changes over a short step by the mean of the slopes at its ends.
+  bool agrees_at_a_glance(double claimed) {
+    if (!sampler_.objective().loss_and_gradient) return false;
+    const double length = std::cbrt(sampler_.precision());
+    Vector gradient(x_.size());
+    step_from(x_, at_.x, length, direction_);
+    const double rise = sampler_.loss_and_gradient(x_, gradient) - at_.loss, far = dot(direction_, gradient);
+    const double doubt =
+        8 * sampler_.precision() * std::abs(at_.loss) / length + 1e-4 * (std::abs(claimed) + std::abs(far));
+    return std::isfinite(doubt) && std::abs(rise / length - (claimed + far) / 2) <= doubt;
+  }
+
   // Next to a pole at zero, only steps that are small beside the parameters themselves see the true slope.
   bool agrees_close_up() {
     for (std::size_t i = 0; i < direction_.size(); ++i)

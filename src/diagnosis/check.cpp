@@ -1,5 +1,6 @@
 #include "diagnosis/check.hpp"
 
+#include "diagnosis/logarithms.hpp"
 #include "diagnosis/newton_check.hpp"
 #include "diagnosis/survey.hpp"
 
@@ -72,13 +73,19 @@ void narrow_units(Sampler& sampler, const Sample& point) {
 
 // With the whole Hessian. Returns nothing if the quick check has settled it.
 std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& second, Finding& finding,
-                                        bool may_pass) {
-  const auto passes = [&](LocalModel& model) {
-    const auto error = may_pass ? pin_down(sampler, model, second.accuracy(), finding.best) : std::nullopt;
+                                        bool may_pass, std::optional<LocalModel> earlier) {
+  const auto passes = [&](LocalModel& model, auto... allowed_miss) {
+    const auto error =
+        may_pass ? pin_down(sampler, model, second.accuracy(), finding.best, allowed_miss...) : std::nullopt;
     if (error) finding.kind = Finding::Kind::minimum;
     finding.error = error.value_or(infinity);
     return error.has_value();
   };
+  if (earlier) {
+    // Two Hessians that agree this closely on a random direction are the same, as on a quadratic.
+    earlier->sizes = sizes_at(sampler, finding.best.x);
+    if (passes(*earlier, 1e-5)) return {};
+  }
   LocalModel model(second, finding.best, sizes_at(sampler, finding.best.x));
   if (passes(model)) return {};
   if (Vector tight = tight_sizes(sampler, finding.best.x); relative_length(model.sizes, tight) > 30) {
@@ -89,9 +96,7 @@ std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& sec
   return principal_directions(second, finding.best, std::move(model));
 }
 
-}  // namespace
-
-Finding check(Sampler& sampler, const Sample& point) {
+Finding check_along_lines(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier = {}) {
   Finding finding{.best = point};
   sampler.measure_units();
   try_zeros(sampler, finding.best);
@@ -102,9 +107,9 @@ Finding check(Sampler& sampler, const Sample& point) {
   SecondDerivatives second(sampler);
   const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
   const std::size_t budget = std::clamp<std::size_t>(sampler.evaluations() / 4, 60, 400);
-  std::optional<Directions> directions = second.affordable()
-                                             ? check_densely(sampler, second, finding, faithful && !inward)
-                                             : sampled_directions(sampler, second, finding, budget);
+  std::optional<Directions> directions =
+      second.affordable() ? check_densely(sampler, second, finding, faithful && !inward, std::move(earlier))
+                          : sampled_directions(sampler, second, finding, budget);
   if (!directions) return finding;
   if (inward) directions->lines.insert(directions->lines.begin(), {*inward});
   if (sampler.has_loss()) {
@@ -115,6 +120,30 @@ Finding check(Sampler& sampler, const Sample& point) {
     if (convex && finding.solved && finding.error <= tolerance_of(sampler))
       finding.kind = Finding::Kind::minimum;
   }
+  return finding;
+}
+
+void follow_the_bend(Sampler& sampler, Finding& finding) {
+  Logarithms logarithms(sampler, finding.best.x, finding.bend);
+  const Bounds none;
+  Sampler straightened(logarithms.objective(), none, logarithms.start());
+  if (!straightened.start().finite()) return;
+  const Finding there = check_along_lines(straightened, straightened.start());
+  if (there.kind == Finding::Kind::minimum) return;
+  Sample lower = finding.best;
+  copy(lower.x, logarithms.plain(there.best.x));
+  sampler.evaluate(lower);
+  if (lower.finite() && lower.loss < finding.best.loss) {
+    finding.kind = Finding::Kind::lower;
+    finding.best = std::move(lower);
+  }
+}
+
+}  // namespace
+
+Finding check(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier) {
+  Finding finding = check_along_lines(sampler, point, std::move(earlier));
+  if (finding.kind == Finding::Kind::minimum && !finding.bend.empty()) follow_the_bend(sampler, finding);
   return finding;
 }
 

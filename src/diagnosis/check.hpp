@@ -1,11 +1,15 @@
 #pragma once
+#include <optional>
+
 #include "descent/sampler.hpp"
 #include "diagnosis/finding.hpp"
+#include "diagnosis/local_model.hpp"
 
 namespace thalweg {
 
 /// Finds out whether a point is at, or very near, a local minimum, and if it is not, why.
-Finding check(Sampler& sampler, const Sample& point);
+/// A Hessian from `earlier` in the run, with the same parameters free, saves measuring one if it still holds.
+Finding check(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier = {});
 
 /// Whether each parameter is within the tolerance of the minimum that a check found.
 bool is_at_minimum(const Sampler& sampler, ConstSpan x, const Finding& finding);

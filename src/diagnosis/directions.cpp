@@ -57,7 +57,7 @@ void add_mixtures(std::vector<Directions::Line>& lines, ConstSpan sizes) {
       const double length = relative_length(lines[k].direction, sizes);
       if (lines[k].in_valley && length > 0) add_scaled(mixture, random.normal() / length, lines[k].direction);
     }
-    lines.push_back({std::move(mixture), 0, true});
+    lines.push_back({std::move(mixture), 0, true, true});
   }
 }
 

@@ -11,6 +11,7 @@ struct Directions {
     Vector direction;
     double curvature = 0;    ///< vᵀHv
     bool in_valley = false;  ///< It has too little curvature to be one of the walls.
+    bool mixed = false;      ///< It is a random mixture of all those in the valley.
   };
 
   std::vector<Line> lines;

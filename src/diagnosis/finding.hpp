@@ -23,6 +23,7 @@ struct Finding {
   Sample best;
   /// Of a minimum, those that it leaves open; otherwise those that the way down changes most.
   std::vector<std::size_t> parameters;
+  Vector bend;               ///< Of a minimum, a way in which its floor sets off and then bends out of sight.
   double error = infinity;   ///< How far a parameter may be from the minimum, relative to its size.
   bool to_edge = false;      ///< The way down ran up to where the loss is not finite.
   bool saddle = false;       ///< The way down was found by negative curvature alone.

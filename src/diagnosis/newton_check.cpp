@@ -9,7 +9,7 @@ constexpr int most_polishing_steps = 8;
 
 // Whether H⁻¹ turns the change of the gradient back into the move, on both sides of the point.
 bool foretells(Sampler& sampler, const LocalModel& model, const Sample& point, ConstSpan direction,
-               double width, Sample& trial) {
+               double width, double allowed_miss, Sample& trial) {
   const double length = width / relative_length(direction, model.sizes);
   for (const double side : {length, -length}) {
     step_from(trial.x, point.x, side, direction);
@@ -19,7 +19,7 @@ bool foretells(Sampler& sampler, const LocalModel& model, const Sample& point, C
       miss[i] = point.is_held(i) ? 0 : miss[i] - point.gradient[i];
     model.solve(miss);
     for (std::size_t i = 0; i < miss.size(); ++i) miss[i] -= trial.x[i] - point.x[i];
-    if (!(relative_length(miss, model.sizes) <= 0.2 * width)) return false;
+    if (!(relative_length(miss, model.sizes) <= allowed_miss * width)) return false;
   }
   return true;
 }
@@ -69,6 +69,7 @@ double polish(Sampler& sampler, const LocalModel& model, Sample& point, Vector& 
     if (!trial.finite() || !(next_error < error / 2)) break;
     std::swap(point, trial);
     error = next_error;
+    if (error < 10 * sampler.gradient_precision()) break;
   }
   return error;
 }
@@ -79,7 +80,8 @@ double tolerance_of(const Sampler& sampler) {
   return std::max(1e-6, std::sqrt(sampler.gradient_precision()));
 }
 
-std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessian_accuracy, Sample& point) {
+std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessian_accuracy, Sample& point,
+                               double allowed_miss) {
   if (model.asymmetry == infinity || !model.factor()) return {};
   Vector step = point.gradient;
   model.solve(step);
@@ -96,11 +98,12 @@ std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessi
   // Wider than the differences that measured the Hessian, or it would only repeat them.
   const double width = std::max(16 * std::sqrt(sampler.gradient_precision()), 4 * error);
   Sample trial = point;
-  if (!foretells(sampler, model, point, direction, width, trial)) return {};
+  if (!foretells(sampler, model, point, direction, width, allowed_miss, trial)) return {};
   // A random direction has too little of the gentlest one to show that its curvature is only an error.
   soften(model, direction);
   const double gentlest = soften(model, direction);
-  if (!(gentlest > 1e3 * hessian_accuracy) && !foretells(sampler, model, point, direction, width, trial))
+  if (!(gentlest > 1e3 * hessian_accuracy) &&
+      !foretells(sampler, model, point, direction, width, allowed_miss, trial))
     return {};
 
   const double remaining = polish(sampler, model, point, step, trial);

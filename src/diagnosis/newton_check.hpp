@@ -8,7 +8,9 @@ namespace thalweg {
 /// The quick check, for an ordinary minimum. It holds if the Hessian is positive definite, and foretells
 /// the gradient across a box that is wider than the Newton step: Newton's map then contracts, so the box
 /// holds one minimum. If so, moves the point onto it and returns the relative error that remains.
-std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessian_accuracy, Sample& point);
+/// What is foretold along a random direction may be off by the share `allowed_miss`.
+std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessian_accuracy, Sample& point,
+                               double allowed_miss = 0.2);
 
 /// The relative error within which a parameter counts as found.
 double tolerance_of(const Sampler& sampler);

@@ -62,9 +62,7 @@ class Survey {
   Kind run() {
     const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
     if (finding_.products == 0 && (!kinked.empty() || !sampler_.has_gradient())) add_axes();
-    for (Directions::Line& line : directions_.lines) {
-      if (const auto kind = examine(line)) return *kind;
-    }
+    if (const auto kind = examine_lines()) return *kind;
     const std::size_t n = sizes_.size();
     // On a line, a rise on both sides is proof enough.
     if (!kinked.empty() && n - static_cast<std::size_t>(std::ranges::count(finding_.best.held, 1)) > 1) {
@@ -89,6 +87,28 @@ class Survey {
       directions_.lines.push_back({Vector(sizes_.size()), directions_.curvatures[i]});
       directions_.lines.back().direction[i] = 1;
     }
+  }
+
+  // If random mixtures of the valley's lines are level for ever, so is each of them. That is worth trying
+  // as soon as one line is.
+  std::optional<Kind> examine_lines() {
+    auto& lines = directions_.lines;
+    int level_mixtures = 0;
+    for (auto line = lines.begin(); line != lines.end(); ++line) {
+      if (line->in_valley && level_mixtures >= 2) {
+        leave_open(line->direction);
+        continue;
+      }
+      level_for_ever_ = false;
+      if (const auto kind = examine(*line)) return kind;
+      if (line->mixed) level_mixtures = level_for_ever_ ? level_mixtures + 1 : 0;
+      if (level_for_ever_) std::ranges::stable_partition(line + 1, lines.end(), &Directions::Line::mixed);
+    }
+    return {};
+  }
+
+  void leave_open(ConstSpan direction) {
+    for (const std::size_t i : parameters_along(sampler_, best().x, direction, 1e-3)) open_.insert(i);
   }
 
   bool has_moved() const {
@@ -152,7 +172,13 @@ class Survey {
     }
     const double level = std::max(first.level, second.level);
     if (level * share > std::max(open_share, 30 * tolerance_of(sampler_))) {
-      for (const std::size_t i : parameters_along(sampler_, best().x, direction, 1e-3)) open_.insert(i);
+      leave_open(direction);
+      level_for_ever_ = first.end == End::horizon && second.end == End::horizon;
+      const auto lost_the_floor = [](const Walker::Walk& walk) {
+        return walk.end == End::wall && walk.level < 1e3;
+      };
+      if (!walls.empty() && finding_.bend.empty() && std::ranges::any_of(walks, lost_the_floor))
+        finding_.bend = direction;
     } else {
       error_ = std::max(error_, share * std::max(first.length, second.length));
     }
@@ -169,6 +195,7 @@ class Survey {
   Vector rough_;  ///< A direction in which the loss jumps.
   double error_ = 0;
   bool met_a_wall_ = false;
+  bool level_for_ever_ = false;  ///< Of the last line, both ways.
 };
 
 }  // namespace

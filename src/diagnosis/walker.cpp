@@ -89,13 +89,16 @@ void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
 
 // Newton steps across the valley. The walls grow steeper or gentler along it, which each step measures anew.
 void Walker::sink(const Walls& walls) {
+  step_from(across_, trial_.x, -1, origin_);
+  // A longer step would leave the valley, perhaps for where rounding hides everything.
+  const double longest = 100 * (1 + relative_length(across_, sizes_));
   for (int count = 0; count < most_sinking_steps; ++count) {
     std::ranges::fill(across_, 0);
     for (const Vector& wall : walls) add_scaled(across_, -dot(wall, trial_.gradient), wall);
     const double slope = dot(across_, trial_.gradient), gain = -slope * slackening_ / 2;
     if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss)) return;
     step_from(sunk_.x, trial_.x, slackening_, across_);
-    if (!all_finite(sunk_.x)) return;
+    if (!(slackening_ * relative_length(across_, sizes_) < longest) || !all_finite(sunk_.x)) return;
     sampler_.evaluate(sunk_);
     if (!sunk_.finite()) return;
     const double taken = 1 - dot(across_, sunk_.gradient) / slope;
@@ -140,6 +143,20 @@ bool Walker::finds_dip(ConstSpan direction, double near, double far, const Walls
     visit(direction, middle, walls);
     if (keep_if_lower()) return true;
     (dot(trial_.gradient, direction) < 0 ? near : far) = middle;
+  }
+  return false;
+}
+
+// A long stride can pass from a level over a whole valley, so this looks at how the level ends.
+bool Walker::ends_in_a_fall(ConstSpan direction, const Walk& walk, const Walls& walls) {
+  if (walk.fell || walk.level < 1e-2 || ends_left_ == 0) return false;
+  --ends_left_;
+  double near = walk.level, far = walk.length;
+  for (int count = 0; count < 8; ++count) {
+    const double middle = std::sqrt(near * far);
+    visit(direction, middle, walls);
+    if (keep_if_lower()) return true;
+    (trial_.finite() && trial_.loss <= best_.loss + clear_rise * noise_at(trial_) ? near : far) = middle;
   }
   return false;
 }
@@ -190,7 +207,10 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   double last_length = 0, last_fall = 1, growth = 4;
   bool sloped_down = false;
   while (all_finite(trial_.x)) {
-    if (!trial_.finite()) return walk.ended_at(End::edge);
+    if (!trial_.finite()) {
+      if (ends_in_a_fall(direction, walk, walls)) return {End::wall, walk.length, walk.level, true};
+      return walk.ended_at(End::edge);
+    }
     if (trial_.x == last_x && walk.length > 1e-3) {
       // A slope too slight to show in the loss still leads to the bound.
       if (dot(best_.gradient, direction) < 0 && trial_.loss <= best_.loss) best_ = trial_;
@@ -206,6 +226,7 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
       return {End::wall, walk.length, walk.level, true};
     } else if (higher) {
       if (!walls.empty() && !walk.fell) walk.fell = finds_way_round(direction, walk, last_x, walls);
+      if (ends_in_a_fall(direction, walk, walls)) walk.fell = true;
       return walk.ended_at(End::wall);
     } else {
       walk.level = walk.length;

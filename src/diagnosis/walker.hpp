@@ -58,6 +58,7 @@ class Walker {
   void sink(const Walls& walls);
   double first_length(ConstSpan direction, double curvature, const Walls& walls);
   bool finds_dip(ConstSpan direction, double near, double far, const Walls& walls);
+  bool ends_in_a_fall(ConstSpan direction, const Walk& walk, const Walls& walls);
   bool finds_way_round(ConstSpan direction, const Walk& walk, Vector floor, const Walls& walls);
   double length_back_to_start(ConstSpan direction) const;
 
@@ -73,6 +74,7 @@ class Walker {
   Vector across_;
   double slackening_ = 1;  ///< The curvature of the walls at the point, over what it is here.
   int creeps_left_ = 2;
+  int ends_left_ = 4;
   double noise_ = 0;
   int endless_levels_ = 0;
   int dips_left_ = 3;  ///< On a floor the slopes are noise, and would suggest a dip at every stride.

@@ -24,7 +24,9 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
   // A long first step can leave the valley that the start was chosen for. The search may still lengthen it.
   const bool trusted = sampler.objective().quadratic && shift == 0;
   const double length = trusted ? 1 : std::min(1.0, 1 / relative_length(step, sizes));
-  return {"bfgs", std::make_unique<Bfgs>(sampler, from, std::move(inverse), length)};
+  Choice choice{"bfgs", std::make_unique<Bfgs>(sampler, from, std::move(inverse), length)};
+  if (shift == 0 && !sampler.has_curvature() && sampler.bounds().empty()) choice.hessian = std::move(model);
+  return choice;
 }
 
 }  // namespace

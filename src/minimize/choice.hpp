@@ -1,5 +1,6 @@
 #pragma once
 #include "descent/rate_stepper.hpp"
+#include "diagnosis/local_model.hpp"
 
 // The choices that the user has left open.
 namespace thalweg {
@@ -7,6 +8,7 @@ namespace thalweg {
 struct Choice {
   std::string_view method;
   std::unique_ptr<SampleStepper> stepper;
+  std::optional<LocalModel> hessian;  ///< At its start, if that was dear to measure and may serve the check.
 };
 
 /// The default for a loss: BFGS from the measured Hessian for a few parameters, and L-BFGS in estimated

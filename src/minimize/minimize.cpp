@@ -18,6 +18,7 @@ namespace {
 
 // How often a descent goes on from a lower point that a check has found.
 constexpr int most_restarts = 40;
+constexpr std::size_t most_steps_on_a_quadratic = 5;
 
 class Minimization {
  public:
@@ -138,7 +139,8 @@ class Minimization {
     const Sample& point = choice_.stepper->here();
     const bool cut_short = descent.stopped_by() != StoppedBy::automatic;
     if (hurried_ || fault_ || (cut_short && plainly_far(point))) return;
-    finding_ = check(sampler_, point);
+    if (descent.steps() > most_steps_on_a_quadratic) choice_.hessian.reset();
+    finding_ = check(sampler_, point, std::exchange(choice_.hessian, {}));
     if (!cut_short || finding_->kind == Finding::Kind::minimum)
       fault_ = find_wrong_gradient(sampler_, point, options_.names);
   }

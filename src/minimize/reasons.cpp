@@ -14,7 +14,9 @@ namespace {
 
 std::string advice(const Evidence& evidence) {
   const std::string& method = evidence.options.method;
+  const bool flags = evidence.options.command_line;
   if (evidence.rate_given) {
+    if (!flags) return "Without a rate, the method auto needs no tuning. ";
     return method == "gd" ? "Leave out --rate to let Thalweg choose. "
                           : "Leave out --method and --rate to let Thalweg choose. ";
   }
@@ -22,7 +24,8 @@ std::string advice(const Evidence& evidence) {
   if (rule == StoppedBy::gradient || rule == StoppedBy::loss_change)
     return "Tighten the tolerance, or leave it out. ";
   if (rule != StoppedBy::automatic) return "Let it run for longer. ";
-  if (method != "auto" && evidence.sampler.has_loss()) return "Leave out --method to let Thalweg choose. ";
+  if (method != "auto" && evidence.sampler.has_loss())
+    return flags ? "Leave out --method to let Thalweg choose. " : "The method auto needs no tuning. ";
   return "Start again from this point, or write the loss in parameters that depend less on each other. ";
 }
 

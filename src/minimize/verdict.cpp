@@ -49,6 +49,7 @@ void pass_verdict(const Evidence& evidence, Result& result) {
     result.message = "Unbounded. " + obstacle_words(endless, evidence.options.names);
   } else {
     measured = evidence.measure(point);
+    result.on_kink = evidence.finding && evidence.finding->kind == Finding::Kind::kink;
     result.message.append(" ").append(why_it_fell_short(evidence, *measured));
   }
   result.message = finished(result.message);

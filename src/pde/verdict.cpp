@@ -80,13 +80,13 @@ std::string note_on_redundancy(const std::vector<std::string>& names) {
 
 std::string advice(const SolveResult& result) {
   if (result.method != "lm") {
-    return fmt::format(" {} --method lm does not depend on it.",
+    return fmt::format(" {} The method lm does not depend on it.",
                        result.diagnosis ? result.diagnosis->message : "");
   }
   if (result.outcome != Outcome::stalled) return {};
   if (result.residual < 1e-7) return " That is near the limit of double precision for this method.";
   return " Look there for conditions that contradict each other, a jump or a singularity; or try another "
-         "--seed.";
+         "seed.";
 }
 
 }  // namespace

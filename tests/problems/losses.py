@@ -1,7 +1,6 @@
 """Losses of known shape in coordinates z, seen through a random rotation, shift and change of units."""
 
 import numpy as np
-
 import thalweg
 
 from .harness import Trial, powers_of_ten, rotation
@@ -10,7 +9,7 @@ COUNT = 3500
 
 
 def solve(random, shape, start, distance, rotated=True):
-    """Minimises `shape(z)`, a (loss, gradient). `distance(z)` is to the nearest minimum; None if there is none."""
+    """`shape(z)` gives the loss and gradient. `distance(z)` is to the nearest minimum, if there is one."""
     size = len(start)
     turn = rotation(random, size) if rotated else np.eye(size)
     spread = random.choice([0, 3, 6])
@@ -32,7 +31,7 @@ def solve(random, shape, start, distance, rotated=True):
     else:
         result = thalweg.minimize(loss_and_gradient, x0, True)
     error = distance(z_of(result.x)) if distance else np.inf
-    story = f"{size} parameters, differences {by_differences}, offset {offset}, error {error:.1e}. {result.message}"
+    story = f"{size} parameters, differences {by_differences}, error {error:.1e}. {result.message}"
     return Trial(result.outcome, error <= (1e-3 if by_differences else 1e-5), bool(distance), story)
 
 
@@ -137,7 +136,23 @@ def tail(random):
     return no_minimum_along(random, curves[random.integers(3)], random.normal())
 
 
+def decay_from_afar(random):
+    """A start where one row outweighs the others by more than a double can show."""
+    times = np.cumsum(random.uniform(0.5, 2, random.integers(3, 7)))
+    answer = np.array([powers_of_ten(random, -3, 3), random.uniform(0.2, 1)])
+    values = answer[0] * np.exp(-answer[1] * times)
+
+    def loss_and_gradient(x):
+        decay = np.exp(-x[1] * times)
+        misses = x[0] * decay - values
+        return misses @ misses, [2 * misses @ decay, -2 * x[0] * misses @ (times * decay)]
+
+    result = thalweg.minimize(loss_and_gradient, [random.choice([0, 1]), random.uniform(-25, 25)], True)
+    return Trial(result.outcome, largest(result.x / answer - 1) < 1e-5, story=result.message)
+
+
 FAMILIES = [
+    decay_from_afar,
     bowl,
     bowl_with_straight_sides,
     bowl_with_one_steep_side,

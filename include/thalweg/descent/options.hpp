@@ -48,6 +48,7 @@ struct Options {
   std::size_t threads = 0;                       ///< 0 uses every core.
   std::uint64_t seed = 0;
   const Ranks* ranks = &one_process;  ///< That share the problem's rows, and must stop at the same step.
+  bool command_line = false;          ///< Advice names options as the command spells them.
 };
 
 /// Throws an Error that names an option that is out of range, and its value.

@@ -10,6 +10,7 @@ namespace thalweg {
 
 struct Result : Run {
   std::optional<Analysis> diagnosis;  ///< At the last point, where the run did not converge.
+  bool on_kink = false;  ///< Nothing lower was found, but the gradient jumps there, so that proves little.
 };
 
 /// Minimises a loss from `start`, and checks the point that it reaches. A run that fails is a result,
