@@ -11,7 +11,7 @@ namespace thalweg::python {
 namespace {
 
 LinearMap map_of(nb::handle matrix) {
-  if (!nb::hasattr(matrix, "rmatvec")) {
+  if (!nb::isinstance<nb::tuple>(matrix) || !nb::hasattr(matrix, "rmatvec")) {
     return std::visit([](const auto& view) { return LinearMap(view); }, matrix_of(matrix));
   }
   // The fields of a named tuple live as long as it does.
@@ -21,12 +21,7 @@ LinearMap map_of(nb::handle matrix) {
                          vector_function(nb::getattr(matrix, "rmatvec"), "rmatvec")};
 }
 
-nb::dict run_solve(nb::handle matrix, const Array<double>& b, const Array<double>& start, double l2,
-                   bool check, const nb::dict& given) {
-  const SolveOptions options{
-      .descent = options_from(given), .l2 = l2, .start = vector_of(start), .check = check};
-  const LinearMap map = map_of(matrix);
-  const Solution solution = unlocked([&] { return solve_least_squares(map, span_of(b), options); });
+nb::dict fields_of(const Solution& solution) {
   nb::dict fields = to_dict(solution);
   fields["residual_norm"] = solution.residual_norm;
   fields["condition_number"] = solution.condition_number;
@@ -36,8 +31,43 @@ nb::dict run_solve(nb::handle matrix, const Array<double>& b, const Array<double
   return fields;
 }
 
+SolveOptions solve_options(nb::handle start, double l2, bool check, const nb::dict& given) {
+  SolveOptions options{.descent = options_from(given), .l2 = l2, .check = check};
+  if (!start.is_none()) options.start = vector_of(nb::cast<Array<double>>(start));
+  return options;
+}
+
+MatrixView<const double> doubles_of(nb::handle matrix) {
+  return std::get<MatrixView<const double>>(matrix_of(matrix));
+}
+
+nb::dict run_solve(nb::handle matrix, const Array<double>& b, nb::handle start, double l2, bool check,
+                   const nb::dict& given) {
+  const SolveOptions options = solve_options(start, l2, check, given);
+  const LinearMap map = map_of(matrix);
+  return fields_of(unlocked([&] { return solve_least_squares(map, span_of(b), options); }));
+}
+
+// Returns the fields of `Sides`.
+nb::tuple run_solve_each(nb::handle matrix, nb::handle b, nb::handle start, double l2, bool check,
+                         const nb::dict& given) {
+  const SolveOptions options = solve_options(start, l2, check, given);
+  const LinearMap map = map_of(matrix);
+  const MatrixView<const double> sides = doubles_of(b);
+  const Solutions all = unlocked([&] { return solve_for_each_column(map, sides, options); });
+  nb::list reports, report_of;
+  for (const Solution& report : all.reports) reports.append(fields_of(report));
+  for (const std::size_t index : all.report_of) report_of.append(index);
+  return nb::make_tuple(all.worst, to_array(all.x), to_array(all.start_losses), to_array(all.losses),
+                        to_array(all.residual_norms), reports, report_of);
+}
+
 }  // namespace
 
-void bind_least_squares(nb::module_& module) { module.def("solve", run_solve); }
+void bind_least_squares(nb::module_& module) {
+  using nb::arg;
+  module.def("solve", run_solve, arg(), arg(), arg().none(), arg(), arg(), arg());
+  module.def("solve_each", run_solve_each, arg(), arg(), arg().none(), arg(), arg(), arg());
+}
 
 }  // namespace thalweg::python

@@ -28,12 +28,21 @@ def analyze(
 def solve(
     matrix: Floats | SparseRows | Products,
     b: Array,
-    start: Array,
+    start: Array | None,
     l2: float,
     check: bool,
     options: _Fields,
     /,
 ) -> _Fields: ...
+def solve_each(
+    matrix: Floats | SparseRows | Products,
+    b: Floats | SparseRows,
+    start: Array | None,
+    l2: float,
+    check: bool,
+    options: _Fields,
+    /,
+) -> tuple[int, Array, Array, Array, Array, list[dict[str, Any]], list[int]]: ...
 def fit_function(
     values: Callable[[Array], object],
     jacobian: Callable[[Array], object] | None,

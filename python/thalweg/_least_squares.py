@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -28,6 +29,26 @@ class Products(NamedTuple):
     rmatvec: Callable[[Array], object]
 
 
+class Sides(NamedTuple):
+    """The library's `Solutions`. Each array has a row or an entry for each column of b."""
+
+    worst: int
+    x: Array
+    start_losses: Array
+    losses: Array
+    residual_norms: Array
+    reports: list[dict[str, Any]]
+    report_of: list[int]
+
+    def fields(self, k: int) -> dict[str, Any]:
+        return self.reports[self.report_of[k]] | {
+            "x": self.x[k],
+            "start_loss": self.start_losses.item(k),
+            "fun": self.losses.item(k),
+            "residual_norm": self.residual_norms.item(k),
+        }
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class LeastSquares(Result):
     """The answer of `lstsq`. It also unpacks as SciPy's does: `x, residues, rank, _ = lstsq(A, b)`.
@@ -45,18 +66,24 @@ class LeastSquares(Result):
     """Where the method or the check found it."""
     qr_difference: float | None
     """With `check`, the relative distance from the answer of QR."""
-    columns: tuple[LeastSquares, ...] = ()
-    """The result for each column of b, if it has columns."""
+    _sides: Sides | None = None
+
+    @cached_property
+    def columns(self) -> tuple[LeastSquares, ...]:
+        """The result for each column of b, if it has columns."""
+        if self._sides is None:
+            return ()
+        return tuple(self.of(self._sides.fields(k), names=self.names) for k in range(len(self._sides.x)))
 
     def __iter__(self) -> Iterator[Any]:
-        norms = [column.residual_norm for column in self.columns] or self.residual_norm
+        norms = self.residual_norm if self._sides is None else self._sides.residual_norms
         return iter((self.x, np.square(norms), self.rank, None))
 
     def __getitem__(self, index: int | slice) -> Any:
         return tuple(self)[index]
 
     def _solutions(self) -> dict[str, Array]:
-        return {f"column {k}": column.x for k, column in enumerate(self.columns[:6])} or {"x": self.x}
+        return {"x": self.x} if self.x.ndim == 1 else {f"column {k}": x for k, x in enumerate(self.x.T[:6])}
 
     def _table(self) -> Table:
         cells = {heading: (shown(value, 8) for value in x) for heading, x in self._solutions().items()}
@@ -87,7 +114,7 @@ def lstsq(
 
     Args:
         a: An array, a SciPy sparse matrix, or a linear operator with `shape`, `matvec` and `rmatvec`.
-        b: A vector, or a matrix whose columns are solved one by one.
+        b: A vector, or a matrix with a column for each right side.
         l2: The loss is ‖Ax − b‖²/m + l2 ‖x‖², for m rows.
         damp: The same penalty as SciPy's lsqr writes it: ‖Ax − b‖² + damp² ‖x‖².
         x0: The start, zero by default. Unlike that of lsqr, it does not change the answer.
@@ -99,8 +126,9 @@ def lstsq(
     >>> line.outcome, line.x.round(9)
     ('converged', array([1., 2.]))
     """
-    cuts = {name: cut for name, cut in (("cond", cond), ("rcond", rcond)) if cut is not None}
-    refuse_unsupported({**settings, **cuts})
+    if settings or cond is not None or rcond is not None:
+        cuts = {name: cut for name, cut in (("cond", cond), ("rcond", rcond)) if cut is not None}
+        refuse_unsupported({**settings, **cuts})
     is_operator = hasattr(a, "rmatvec")
     matrix = Products(a.shape, a.matvec, a.rmatvec) if is_operator else as_matrix(a, "a", allow_repeats=True)
     rows, columns = matrix.shape
@@ -116,29 +144,31 @@ def lstsq(
     targets = as_real(b, "b")
     if targets.ndim not in (1, 2) or targets.shape[1:] == (0,):
         raise Error(f"b must be a vector, or a matrix with columns, but its shape is {targets.shape}.")
-    starts = None if x0 is None else as_real(x0, "x0")
-    if starts is not None and starts.shape != (columns, *targets.shape[1:]):
-        raise Error(f"x0 must have the shape {(columns, *targets.shape[1:])}, but it has {starts.shape}.")
-    names = as_names(settings.get("names"))
+    start = None if x0 is None else _start_from(x0, (columns, *targets.shape[1:]))
+    options: dict[str, Any] = {**settings, "method": method}
+    names = options["names"] = as_names(settings.get("names"))
     if names is not None and len(names) != columns:
         raise Error(f"names must have one name for each of the {columns} columns, but it has {len(names)}.")
 
-    def solve(column: Any) -> LeastSquares:
-        start = NOTHING if starts is None else as_vector(starts[column], "x0")
-        options = {**settings, "names": names, "method": method}
-        found = _core.solve(matrix, as_vector(targets[column], "b"), start, float(l2), bool(check), options)
-        return LeastSquares.of(found, names=names)
-
-    result = solve(...) if targets.ndim == 1 else _joined([solve((..., k)) for k in range(targets.shape[1])])
+    if targets.ndim == 1:
+        found = _core.solve(matrix, as_vector(targets, "b"), start, float(l2), bool(check), options)
+    else:
+        doubles = as_matrix(targets.astype(np.float64, copy=False), "b")
+        found = _joined(Sides(*_core.solve_each(matrix, doubles, start, float(l2), bool(check), options)))
+    result = LeastSquares.of(found, names=names)
     warn_if_failed(result)
     return result
 
 
-def _joined(columns: list[LeastSquares]) -> LeastSquares:
-    worst = max(columns, key=lambda column: (column.status, column.error))
-    return replace(
-        worst,
-        x=np.column_stack([column.x for column in columns]),
-        columns=tuple(columns),
-        message=f"Column {columns.index(worst)} of b: {worst.message}" if len(columns) > 1 else worst.message,
-    )
+def _start_from(x0: ArrayLike, shape: tuple[int, ...]) -> Array:
+    starts = as_real(x0, "x0")
+    if starts.shape != shape:
+        raise Error(f"x0 must have the shape {shape}, but it has {starts.shape}.")
+    return as_vector(starts.ravel(), "x0")
+
+
+def _joined(sides: Sides) -> dict[str, Any]:
+    fields = sides.fields(sides.worst)
+    if len(sides.x) > 1:
+        fields["message"] = f"Column {sides.worst} of b: {fields['message']}"
+    return fields | {"x": sides.x.T, "_sides": sides}

@@ -1,8 +1,13 @@
 #include "kernels/fold_kernel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+
+#include <thalweg/base/parallel.hpp>
+
+#include "kernels/reflections.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/fold_kernel.cpp"
@@ -70,16 +75,19 @@ HWY_INLINE void reflect(const double* v, double tau, double* tops, double* colum
 
 }  // namespace
 
-void fold_columns(double* triangle, std::size_t size, double* block, std::size_t height) {
+// Reflects the columns before `size`, once for each pivot. `taus`, if given, gets the factors.
+void fold_columns(Matrix& triangle, Range pivots, std::size_t size, double* block, std::size_t height,
+                  double* taus) {
   const Tag d;
-  for (std::size_t k = 0; k < size; ++k) {
+  for (std::size_t k = pivots.begin; k < pivots.end; ++k) {
     double* v = block + k * height;
-    double* row = triangle + k * size;
+    double* row = &triangle(k, 0);
     const double top = row[k];
     const double length = joint_length(top, v, height);
     if (length == 0) continue;
     row[k] = -std::copysign(length, top);
     const double tau = 1 - top / row[k];
+    if (taus != nullptr) taus[k - pivots.begin] = tau;
     const auto shrink = hn::Set(d, 1 / (top - row[k]));
     for (std::size_t i = 0; i < height; i += hn::Lanes(d))
       hn::StoreU(hn::Mul(hn::LoadU(d, v + i), shrink), d, v + i);
@@ -90,6 +98,13 @@ void fold_columns(double* triangle, std::size_t size, double* block, std::size_t
   }
 }
 
+void fold_lengths(Matrix& triangle, const double* block, std::size_t height) {
+  const Span lengths = triangle.row(triangle.rows() - 1);
+  for (std::size_t j = triangle.rows() - 1; j < lengths.size(); ++j)
+    if (const double length = joint_length(lengths[j], block + j * height, height); length != 0)
+      lengths[j] = length;
+}
+
 }  // namespace thalweg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -97,9 +112,25 @@ HWY_AFTER_NAMESPACE();
 namespace thalweg {
 
 HWY_EXPORT(fold_columns);
+HWY_EXPORT(fold_lengths);
 
 void fold_block(Matrix& triangle, double* block, std::size_t height) {
-  HWY_DYNAMIC_DISPATCH(fold_columns)(triangle.values().data(), triangle.columns(), block, height);
+  if (triangle.rows() == 0) return;
+  // With fewer columns to its right, a panel does not repay its matrix products.
+  constexpr std::size_t panel = 16, least_others = 40;
+  const std::size_t pivots = triangle.rows() - 1, size = triangle.columns();
+  const MatrixView<double> columns{block, size, height};
+  std::size_t first = 0;
+  for (; first + panel <= pivots && first + panel + least_others <= size; first += panel) {
+    const std::size_t end = first + panel;
+    std::array<double, panel> taus{};
+    HWY_DYNAMIC_DISPATCH(fold_columns)(triangle, {first, end}, end, block, height, taus.data());
+    if (taus == std::array<double, panel>{}) continue;
+    reflect_together(columns.middle_rows(first, panel), taus, columns.middle_rows(end, size - end),
+                     triangle.view().middle_rows(first, panel).middle_columns(end, size - end).transposed());
+  }
+  HWY_DYNAMIC_DISPATCH(fold_columns)(triangle, {first, pivots}, size, block, height, nullptr);
+  HWY_DYNAMIC_DISPATCH(fold_lengths)(triangle, block, height);
 }
 
 }  // namespace thalweg

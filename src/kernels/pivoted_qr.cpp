@@ -1,4 +1,3 @@
-#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -7,51 +6,12 @@
 #include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "kernels/copy_matrix.hpp"
+#include "kernels/householder.hpp"
+#include "kernels/triangles.hpp"
+
 namespace thalweg {
 namespace {
-
-// M P = Q R in place. Row j of `columns` is column j of M, and ends as column j of R over reflector j.
-// Eigen's own solves are left alone: each would take longer to compile than the factorisation.
-class Householder {
- public:
-  Householder() = default;
-  explicit Householder(Matrix columns) : columns_(std::move(columns)), order_(columns_.rows()) {
-    std::iota(order_.begin(), order_.end(), 0);
-    if (columns_.values().empty()) return;
-    Eigen::Map<Eigen::MatrixXd> map(columns_.values().data(), static_cast<Eigen::Index>(columns_.columns()),
-                                    static_cast<Eigen::Index>(columns_.rows()));
-    const Eigen::ColPivHouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(map);
-    taus_.assign(qr.hCoeffs().data(), qr.hCoeffs().data() + qr.hCoeffs().size());
-    std::copy_n(qr.colsPermutation().indices().data(), order_.size(), order_.begin());
-  }
-
-  std::size_t rows() const { return columns_.columns(); }
-  std::size_t pivots() const { return taus_.size(); }
-  double pivot(std::size_t k) const { return std::abs(columns_(k, k)); }
-  /// The column of M that stands at place k.
-  std::size_t column_at(std::size_t k) const { return order_[k]; }
-  ConstSpan top_of(std::size_t k, std::size_t count) const { return columns_.row(k).first(count); }
-
-  void reflect(std::size_t k, Span b) const {
-    const ConstSpan v = columns_.row(k).subspan(k + 1);
-    const double weight = taus_[k] * (b[k] + dot(v, b.subspan(k + 1)));
-    b[k] -= weight;
-    add_scaled(b.subspan(k + 1), -weight, v);
-  }
-  /// b <- R⁻¹ b, on as much of R as b is long.
-  void back_substitute(Span b) const {
-    for (std::size_t k = b.size(); k-- > 0;) add_scaled(b.first(k), -(b[k] /= columns_(k, k)), top_of(k, k));
-  }
-  /// b <- R⁻ᵀ b
-  void forward_substitute(Span b) const {
-    for (std::size_t k = 0; k < b.size(); ++k) b[k] = (b[k] - dot(top_of(k, k), b.first(k))) / columns_(k, k);
-  }
-
- private:
-  Matrix columns_;
-  Vector taus_;
-  std::vector<std::size_t> order_;
-};
 
 void drop_below(Span values, double floor) {
   for (double& value : values)
@@ -92,13 +52,14 @@ struct PivotedQr::Factors {
   std::vector<std::size_t> by_length;
   double longest = 0;
 
-  /// The unit column at a place past the rank, in terms of those before the rank. Weights that are mere
+  /// A row for each unit column past the rank, in terms of those before the rank. Weights that are mere
   /// rounding go, or they would couple columns of very different units.
-  Vector combination(std::size_t place) const {
-    const ConstSpan top = qr.top_of(place, rank);
-    Vector weights(top.begin(), top.end());
-    qr.back_substitute(weights);
-    drop_below(weights, tolerance);
+  Matrix combinations() const {
+    Matrix weights(lengths.size() - rank, rank);
+    for (std::size_t i = 0; i < weights.rows(); ++i)
+      for (std::size_t k = 0; k < rank; ++k) weights(i, k) = qr.triangle()(k, rank + i);
+    if (rank > 0) solve_triangle(Half::upper, qr.triangle(), weights.view());
+    drop_below(weights.values(), tolerance);
     return weights;
   }
 
@@ -110,6 +71,7 @@ struct PivotedQr::Factors {
     std::ranges::stable_sort(by_length, std::greater{},
                              [&](std::size_t k) { return lengths[qr.column_at(k)]; });
     longest = lengths[qr.column_at(by_length[0])];
+    const Matrix weights = combinations();
     Matrix columns(rank, lengths.size());
     for (std::size_t i = 0; i < lengths.size(); ++i) {
       const double length = lengths[qr.column_at(by_length[i])] / longest;
@@ -117,18 +79,17 @@ struct PivotedQr::Factors {
         columns(by_length[i], i) = length;
         continue;
       }
-      const Vector weights = combination(by_length[i]);
-      for (std::size_t k = 0; k < rank; ++k) columns(k, i) = length * weights[k];
+      for (std::size_t k = 0; k < rank; ++k) columns(k, i) = length * weights(by_length[i] - rank, k);
     }
-    constraints = Householder(std::move(columns));
+    constraints = Householder(std::move(columns), -infinity);
   }
 
   Vector shortest(ConstSpan basic) {
     std::call_once(constraints_factored, [&] { factor_constraints(); });
     Vector sorted(lengths.size()), x(lengths.size());
     for (std::size_t k = 0; k < rank; ++k) sorted[k] = basic[constraints.column_at(k)] / longest;
-    constraints.forward_substitute(Span(sorted).first(rank));
-    for (std::size_t k = rank; k-- > 0;) constraints.reflect(k, sorted);
+    solve_triangle(Half::lower, constraints.triangle().transposed(), Span(sorted).first(rank));
+    for (std::size_t k = constraints.pivots(); k-- > 0;) constraints.reflect(k, sorted);
     for (std::size_t i = 0; i < x.size(); ++i) x[qr.column_at(by_length[i])] = sorted[i];
     return x;
   }
@@ -140,14 +101,14 @@ PivotedQr::PivotedQr(MatrixView<const double> matrix, double tolerance)
   f.tolerance = tolerance;
   f.lengths.assign(matrix.columns, 1.0);
   Matrix columns(matrix.columns, matrix.rows);
+  copy_matrix(columns.view(), matrix.transposed());
   for (std::size_t j = 0; j < matrix.columns; ++j) {
     const Span column = columns.row(j);
-    for (std::size_t i = 0; i < matrix.rows; ++i) column[i] = matrix(i, j);
     if (const double length = norm(column); length > 0) f.lengths[j] = length;
     for (double& value : column) value /= f.lengths[j];
   }
-  f.qr = Householder(std::move(columns));
-  while (f.rank < f.qr.pivots() && f.qr.pivot(f.rank) > tolerance) ++f.rank;
+  f.qr = Householder(std::move(columns), tolerance);
+  f.rank = f.qr.pivots();
 }
 
 PivotedQr::PivotedQr(PivotedQr&&) noexcept = default;
@@ -165,7 +126,7 @@ Vector PivotedQr::solve(ConstSpan b) const {
   Vector basic(b.begin(), b.end());
   for (std::size_t k = 0; k < f.rank; ++k) f.qr.reflect(k, basic);
   basic.resize(f.rank);
-  f.qr.back_substitute(basic);
+  solve_triangle(Half::upper, f.qr.triangle(), basic);
   if (f.rank > 0 && f.rank < f.lengths.size()) return factors_->shortest(basic);
   Vector x(f.lengths.size());
   for (std::size_t k = 0; k < f.rank; ++k) x[f.qr.column_at(k)] = basic[k] / f.lengths[f.qr.column_at(k)];
@@ -176,7 +137,7 @@ Vector PivotedQr::solve_transposed(ConstSpan x) const {
   const Factors& f = *factors_;
   Vector u(f.qr.rows());
   for (std::size_t k = 0; k < f.rank; ++k) u[k] = x[f.qr.column_at(k)] / f.lengths[f.qr.column_at(k)];
-  f.qr.forward_substitute(Span(u).first(f.rank));
+  solve_triangle(Half::lower, f.qr.triangle().transposed(), Span(u).first(f.rank));
   for (std::size_t k = f.rank; k-- > 0;) f.qr.reflect(k, u);
   return u;
 }
@@ -184,10 +145,10 @@ Vector PivotedQr::solve_transposed(ConstSpan x) const {
 std::vector<Dependency> PivotedQr::dependencies() const {
   const Factors& f = *factors_;
   const std::size_t size = f.lengths.size();
+  const Matrix weights = f.combinations();
   Matrix null(size - f.rank, size);
   for (std::size_t i = 0; i < null.rows(); ++i) {
-    const Vector weights = f.combination(f.rank + i);
-    for (std::size_t k = 0; k < f.rank; ++k) null(i, f.qr.column_at(k)) = -weights[k];
+    for (std::size_t k = 0; k < f.rank; ++k) null(i, f.qr.column_at(k)) = -weights(i, k);
     null(i, f.qr.column_at(f.rank + i)) = 1;
   }
   const double noise = std::min(1e-6, std::max(f.tolerance, epsilon) * pivot_ratio());
@@ -212,8 +173,8 @@ Matrix PivotedQr::inverse_gram() const {
   for (std::size_t k = 0; k < f.rank; ++k) {
     std::ranges::fill(column, 0.0);
     column[k] = 1;
-    f.qr.forward_substitute(column);
-    f.qr.back_substitute(column);
+    solve_triangle(Half::lower, f.qr.triangle().transposed(), column);
+    solve_triangle(Half::upper, f.qr.triangle(), column);
     const std::size_t i = f.qr.column_at(k);
     for (std::size_t l = 0; l <= k; ++l) {
       const std::size_t j = f.qr.column_at(l);

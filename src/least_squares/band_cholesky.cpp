@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include <thalweg/kernels/vector_ops.hpp>
+
+#include "kernels/triangles.hpp"
+#include "least_squares/spectrum.hpp"
 
 namespace thalweg::least_squares {
 namespace {
@@ -21,62 +23,90 @@ double row_dot(ConstSpan a, const double* b) {
   return sum;
 }
 
+// Matrix products factor the whole triangle in the time that rows take for a band this wide.
+std::size_t width_of(const System& system) {
+  return 3 * system.survey().band > system.columns() ? system.columns() : system.survey().band;
+}
+
 }  // namespace
 
 double BandCholesky::work(const System& system) {
   const Survey& survey = system.survey();
-  const auto size = static_cast<double>(system.columns()), width = static_cast<double>(survey.band);
+  const auto size = static_cast<double>(system.columns()), width = static_cast<double>(width_of(system));
   const bool singular = system.wide() && system.damping() == 0;
   if (!survey.stored || singular || size * width > std::max(most_entries, survey.pass_work) ||
       system.shortest() < 1e-140 || system.longest() > 1e140) {
     return infinity;
   }
-  return survey.gram_work + width * width * (size - width * 2 / 3) / 16 +
-         20 * size * std::min(width, 10 + width / 4);
+  const double factoring =
+      width == size ? size * size * (size + 200) / 150 : width * width * (size - width * 2 / 3) / 16;
+  return survey.gram_work + factoring + 20 * size * std::min(width, 10 + width / 8);
 }
 
 // Entry (i, j) stands at i · width + (width − 1) − (i − j).
 BandCholesky::BandCholesky(System& system)
-    : width_(system.survey().band),
+    : width_(width_of(system)),
       storage_(system.columns() * width_),
       lower_{storage_.data() + width_ - 1, system.columns(), system.columns(), width_ - 1},
+      reciprocals_(system.columns()),
       firsts_(system.columns()) {
   system.matrix().add_gram(lower_);
   system.ranks().sum(storage_);
   for (std::size_t j = 0; j < lower_.rows; ++j) lower_(j, j) += system.damping() * system.damping();
-  factor(system.lengths());
+  scale_to_unit_columns(system.lengths());
+  if (width_ < lower_.rows) {
+    factor_by_rows();
+    return;
+  }
+  cholesky(lower_, [this](double& pivot) {
+    mend(pivot);
+    return true;
+  });
+  for (std::size_t i = 0; i < lower_.rows; ++i) reciprocals_[i] = 1 / lower_(i, i);
 }
 
-void BandCholesky::factor(const Vector& lengths) {
+void BandCholesky::scale_to_unit_columns(const Vector& lengths) {
   for (std::size_t i = 0; i < lower_.rows; ++i) {
+    reciprocals_[i] = lengths[i] > 0 ? 1 / lengths[i] : 0;
     double* entries = &lower_(i, 0);
     std::size_t first = i + 1 - std::min(i + 1, width_);
     while (first < i && entries[first] == 0) ++first;
     firsts_[i] = first;
-    for (std::size_t j = first; j < i; ++j) {
-      const std::size_t from = std::max(first, firsts_[j]);
-      const double entry = entries[j] == 0 ? 0 : entries[j] / (lengths[i] * lengths[j]);
-      entries[j] = (entry - row_dot({entries + from, j - from}, &lower_(j, from))) * lower_(j, j);
-    }
+    const double own = reciprocals_[i];
+    for (std::size_t j = first; j <= i; ++j) entries[j] *= own * reciprocals_[j];
     // The slight shift keeps ‖L⁻¹‖ in bounds where no single pivot shows how near to singular A is.
-    double pivot = 1;
-    if (lengths[i] > 0)
-      pivot = entries[i] / (lengths[i] * lengths[i]) + 4 * epsilon - row_dot(row(i), entries + first);
-    if (!(pivot > least_pivot)) {
-      pivot = 1;
-      ++replaced_;
+    entries[i] = lengths[i] > 0 ? entries[i] + 4 * epsilon : 1;
+  }
+}
+
+void BandCholesky::mend(double& pivot) {
+  if (pivot > least_pivot) return;
+  pivot = 1;
+  ++replaced_;
+}
+
+void BandCholesky::factor_by_rows() {
+  for (std::size_t i = 0; i < lower_.rows; ++i) {
+    double* entries = &lower_(i, 0);
+    for (std::size_t j = firsts_[i]; j < i; ++j) {
+      const std::size_t from = std::max(firsts_[i], firsts_[j]);
+      entries[j] = (entries[j] - row_dot({entries + from, j - from}, &lower_(j, from))) * reciprocals_[j];
     }
-    entries[i] = 1 / std::sqrt(pivot);
+    double pivot = entries[i] - row_dot(row(i), entries + firsts_[i]);
+    mend(pivot);
+    entries[i] = std::sqrt(pivot);
+    reciprocals_[i] = 1 / entries[i];
   }
 }
 
 void BandCholesky::forward(Span v) const {
-  for (std::size_t i = 0; i < v.size(); ++i) v[i] = (v[i] - row_dot(row(i), &v[firsts_[i]])) * lower_(i, i);
+  for (std::size_t i = 0; i < v.size(); ++i)
+    v[i] = (v[i] - row_dot(row(i), &v[firsts_[i]])) * reciprocals_[i];
 }
 
 void BandCholesky::backward(Span v) const {
   for (std::size_t i = v.size(); i-- > 0;) {
-    const double value = v[i] *= lower_(i, i);
+    const double value = v[i] *= reciprocals_[i];
     const ConstSpan entries = row(i);
     const Span above = v.subspan(firsts_[i], entries.size());
     if (entries.size() >= short_row)
@@ -86,28 +116,23 @@ void BandCholesky::backward(Span v) const {
   }
 }
 
-// Inverse iteration. One round and a half single out a direction that is all but null.
 double BandCholesky::inverse_norm(ConstSpan scales, Random& random) const {
-  Vector v(lower_.rows);
-  for (double& value : v) value = random.uniform(-1, 1);
-  const auto apply_scales = [&] {
+  const auto apply = [&](Vector& v, bool back) {
+    if (back) backward(v);
     for (std::size_t j = 0; j < scales.size(); ++j) v[j] *= scales[j];
+    if (!back) forward(v);
   };
-  const std::size_t most = storage_.size() > 1'000'000 ? 3 : 12;
-  double estimate = norm(v);
-  for (std::size_t half = 0; half < most && estimate > 0; ++half) {
-    scale(v, 1 / estimate);
-    if (half % 2 == 0) {
-      apply_scales();
-      forward(v);
-    } else {
-      backward(v);
-      apply_scales();
-    }
-    const double before = std::exchange(estimate, norm(v));
-    if (half > 2 && estimate < 1.01 * before) break;
-  }
-  return estimate;
+  return largest_gain(lower_.rows, random, apply, storage_.size() > 500'000 ? 3 : 12);
+}
+
+double BandCholesky::norm(const Vector& lengths, Random& random) const {
+  if (width_ < lower_.rows && storage_.size() > 1'000'000) return 0;
+  const auto apply = [&](Vector& v, bool back) {
+    if (back) multiply_lower(lower_, v, false, width_);
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= lengths[j];
+    if (!back) multiply_lower(lower_, v, true, width_);
+  };
+  return largest_gain(lower_.rows, random, apply, 12);
 }
 
 }  // namespace thalweg::least_squares

@@ -24,15 +24,20 @@ class BandCholesky {
   std::size_t replaced_pivots() const { return replaced_; }
   /// An estimate of ‖L⁻¹‖ or, with `scales` on the diagonal of S, of ‖L⁻¹S‖.
   double inverse_norm(ConstSpan scales, Random& random) const;
+  /// An estimate of ‖DL‖, which is ‖A‖ with the damping; 0 if that would cost much.
+  double norm(const Vector& lengths, Random& random) const;
 
  private:
-  void factor(const Vector& lengths);
+  void scale_to_unit_columns(const Vector& lengths);
+  void mend(double& pivot);
+  void factor_by_rows();
   /// Row i of L from its first entry that is not zero, without the diagonal.
   ConstSpan row(std::size_t i) const { return {&lower_(i, firsts_[i]), i - firsts_[i]}; }
 
   std::size_t width_;
   Vector storage_;
-  MatrixView<double> lower_;  ///< Holds the reciprocals on its diagonal.
+  MatrixView<double> lower_;
+  Vector reciprocals_;  ///< Of the diagonal.
   std::vector<std::size_t> firsts_;
   std::size_t replaced_ = 0;
 };

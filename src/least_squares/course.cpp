@@ -15,7 +15,7 @@ Options side_options(const Options& options) {
   return side;
 }
 
-void Course::Rest::measure() {
+Course::Rest::Rest(System& problem, const Vector& position) : system(problem), x(position) {
   Residual residual{.norm = system.side_norm()};
   if (max_abs(x) != 0) system.residual(residual, x);
   known_loss = system.loss(residual.norm);
@@ -23,8 +23,7 @@ void Course::Rest::measure() {
 
 Move Course::Rest::step() {
   if (!jump) return Move::settled;
-  std::exchange(jump, nullptr)();
-  measure();
+  known_loss = std::exchange(jump, nullptr)();
   return Move::moved;
 }
 
@@ -53,7 +52,7 @@ bool Course::run_aside(Stepper& stepper, std::size_t most, FunctionRef<bool()> d
   return descent.last_move() == Move::settled;
 }
 
-void Course::leap(std::function<void()> jump) {
+void Course::leap(std::function<double()> jump) {
   rest_.jump = std::move(jump);
   descent_.step();
   rest_.jump = nullptr;

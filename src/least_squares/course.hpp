@@ -17,8 +17,8 @@ class Course {
   bool run(Stepper& stepper, std::size_t most);
   /// The same for a side run, which heeds only the time limit and interruption, and also ends once `done`.
   bool run_aside(Stepper& stepper, std::size_t most, FunctionRef<bool()> done);
-  /// Makes one step of `jump`, unless the course is over.
-  void leap(std::function<void()> jump);
+  /// Makes one step of `jump`, which returns the new loss, unless the course is over.
+  void leap(std::function<double()> jump);
 
   /// Whether a rule has ended it, or the budget is spent.
   bool over() const { return descent_.stopped_by() != StoppedBy::automatic || descent_.budget_spent(); }
@@ -29,8 +29,7 @@ class Course {
  private:
   /// Holds the point between steppers.
   struct Rest final : Stepper {
-    Rest(System& problem, const Vector& position) : system(problem), x(position) { measure(); }
-    void measure();
+    Rest(System& problem, const Vector& position);
     Move step() override;
     ConstSpan point() const override { return x; }
     double loss() const override { return known_loss; }
@@ -40,7 +39,7 @@ class Course {
     System& system;
     const Vector& x;
     double known_loss = 0;
-    std::function<void()> jump;
+    std::function<double()> jump;
   };
 
   const Options& options_;

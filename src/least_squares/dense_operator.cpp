@@ -7,95 +7,80 @@
 #include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "kernels/copy_matrix.hpp"
 #include "least_squares/blocks.hpp"
+#include "least_squares/dense_kernel.hpp"
 #include "least_squares/operator.hpp"
 
 namespace thalweg::least_squares {
 namespace {
 
-using Block = MatrixView<const double>;
-
 // Entries in a block of rows, which stays in the second-level cache between its two products.
 constexpr std::size_t block_entries = 32'768;
-
-// Vector instructions run along rows if those are contiguous and this long, and else down columns.
-constexpr std::size_t least_row_length = 16;
-
-ConstSpan column_of(Block block, std::size_t j) { return {&block(0, j), block.rows}; }
-
-MatrixView<double> as_column(Span values) { return {values.data(), values.size(), 1}; }
-
-template <class T>
-void copy_matrix(MatrixView<double> to, MatrixView<const T> from) {
-  if (to.column_stride > to.row_stride) return copy_matrix(to.transposed(), from.transposed());
-  for (std::size_t i = 0; i < from.rows; ++i)
-    for (std::size_t j = 0; j < from.columns; ++j) to(i, j) = from(i, j);
-}
+// From this many columns, the threads share out the Gram matrix, and not the rows.
+constexpr std::size_t least_shared_gram = 400;
 
 template <class T>
 class DenseOperator final : public Operator {
  public:
   explicit DenseOperator(MatrixView<const T> matrix)
       : a_(matrix),
-        by_columns_(a_.column_stride != 1 || a_.columns < least_row_length),
-        height_(by_columns_ ? std::clamp<std::size_t>(block_entries / a_.columns, 512, 2048) / 8 * 8
-                            : std::max<std::size_t>(8, block_entries / a_.columns / 8 * 8)),
-        parts_(std::min(1 + a_.rows / 8, part_count(a_.rows * a_.columns / 2))) {
+        by_columns_(a_.row_stride == 1 && (a_.column_stride != 1 || a_.columns == 1)),
+        height_(std::clamp<std::size_t>(block_entries / a_.columns, 512, 2048) / 8 * 8),
+        parts_(std::min(1 + a_.rows / 8, part_count(a_.rows * a_.columns))) {
     for (Part& part : parts_) part.sums.resize(a_.columns);
   }
 
   Survey survey() override {
     const std::size_t size = a_.columns;
-    Matrix magnitudes(parts_.size(), size);
-    each_block([&](std::size_t p, Range, Block block) {
-      double* squares = parts_[p].sums.data();
-      double* sizes = magnitudes.row(p).data();
-      for (std::size_t j = 0; by_columns_ && j < size; ++j) {
-        squares[j] += dot(column_of(block, j), column_of(block, j));
-        sizes[j] += max_abs(column_of(block, j));
-      }
-      for (std::size_t i = 0; !by_columns_ && i < block.rows; ++i) {
-        for (std::size_t j = 0; j < size; ++j) {
-          squares[j] += block(i, j) * block(i, j);
-          sizes[j] += std::abs(block(i, j));
-        }
-      }
-    });
     const auto entries = static_cast<double>(a_.rows * size);
-    Survey found{Vector(size), Vector(size), size, entries / 3,
-                 entries * static_cast<double>(size + 40) / 40};
+    Survey found{.squares = Vector(size), .magnitudes = Vector(size), .band = size};
+    found.pass_work = entries / 4;
+    found.gram_work = entries * static_cast<double>(size + 40) / 64;
+    found.rows_in_place = std::is_same_v<T, double>;
+    Vector ones(std::min(height_, a_.rows), 1.0);
+    each_block(height_, [&](Part& part, Range rows) {
+      sweep(part, rows, Entries::squared, {}, Span(ones).first(rows.size()));
+    });
     collect(found.squares);
-    for (std::size_t p = 0; p < parts_.size(); ++p) add_scaled(found.magnitudes, 1, magnitudes.row(p));
+    if (std::ranges::all_of(found.squares, [](double sum) { return sum > 1e-270 && sum < 1e270; }))
+      return found;
+    each_block(16, [&](Part& part, Range rows) {
+      for (std::size_t j = 0; j < size; ++j)
+        for (std::size_t i = rows.begin; i < rows.end; ++i) part.sums[j] += std::abs(a_(i, j));
+    });
+    collect(found.magnitudes);
     return found;
   }
 
   double pass(Span v, double keep, Span u) override {
-    each_block([&](std::size_t p, Range rows, Block block) {
+    each_block(height_, [&](Part& part, Range rows) {
       const Span piece = slice(u, rows);
       scale(piece, keep);
-      const Span sums = parts_[p].sums;
-      if (by_columns_) {
-        for (std::size_t j = 0; j < v.size(); ++j) add_scaled(piece, v[j], column_of(block, j));
-        for (std::size_t j = v.size(); j-- > 0;) sums[j] += dot(column_of(block, j), piece);
-      } else {
-        product(as_column(piece), block, as_column(v), Write::add);
-        product(as_column(sums), block.transposed(), as_column(piece), Write::add);
-      }
-      parts_[p].squares += dot(piece, piece);
+      sweep(part, rows, Entries::plain, v, piece);
+      part.squares += dot(piece, piece);
     });
     return collect(v);
   }
 
-  void copy_rows(std::size_t first, MatrixView<double> out) override {
-    copy_matrix(out, a_.middle_rows(first, out.rows));
+  MatrixView<const double> rows_of(Range rows, Vector& buffer) override {
+    if constexpr (std::is_same_v<T, double>)
+      return a_.middle_rows(rows.begin, rows.size());
+    else
+      return copy_of(rows, by_columns_, buffer);
   }
 
   void add_gram(MatrixView<double> out) override {
-    std::vector<Matrix> sums(parts_.size() - 1);
-    for (Matrix& sum : sums) sum = Matrix(a_.columns, a_.columns);
-    each_block([&](std::size_t p, Range,
-                   Block block) { gram(p == 0 ? out : sums[p - 1].view(), block, Write::add); },
-               std::max<std::size_t>(height_, 256));
+    if (a_.columns >= least_shared_gram) {
+      for (std::size_t first = 0; first < a_.rows; first += height_)
+        parallel_gram(out, rows_of({first, std::min(a_.rows, first + height_)}, parts_[0].buffer),
+                      Write::add);
+      return;
+    }
+    std::vector<Matrix> sums(parts_.size(), Matrix(a_.columns, a_.columns));
+    each_block(std::clamp<std::size_t>(block_entries / a_.columns, 256, 2048), [&](Part& part, Range rows) {
+      gram(sums[&part - parts_.data()].view(), rows_of(rows, part.buffer), Write::add);
+    });
     for (const Matrix& sum : sums)
       for (std::size_t j = 0; j < a_.columns; ++j)
         add_scaled({&out(j, 0), j + 1}, 1, sum.row(j).first(j + 1));
@@ -104,29 +89,39 @@ class DenseOperator final : public Operator {
  private:
   struct alignas(64) Part {
     Vector sums;
+    Vector block_sums;  ///< Kept apart, which spares long sums much rounding.
     Vector buffer;
     double squares = 0;
   };
 
-  Block block_of(Range rows, Vector& buffer) const {
-    if constexpr (std::is_same_v<T, double>) {
-      if (!by_columns_ || a_.row_stride == 1) return a_.middle_rows(rows.begin, rows.size());
-    }
+  MatrixView<const double> copy_of(Range rows, bool by_columns, Vector& buffer) const {
     buffer.resize(std::max(buffer.size(), rows.size() * a_.columns));
-    const auto block = by_columns_ ? MatrixView<double>{buffer.data(), a_.columns, rows.size()}.transposed()
-                                   : MatrixView<double>{buffer.data(), rows.size(), a_.columns};
+    const auto block = by_columns ? MatrixView<double>{buffer.data(), a_.columns, rows.size()}.transposed()
+                                  : MatrixView<double>{buffer.data(), rows.size(), a_.columns};
     copy_matrix(block, a_.middle_rows(rows.begin, rows.size()));
     return block;
   }
 
-  void each_block(FunctionRef<void(std::size_t part, Range rows, Block block)> body, std::size_t height = 0) {
-    if (height == 0) height = height_;
+  // u <- u + A v unless v is empty, and then adds Aᵀu to the part's sums.
+  void sweep(Part& part, Range rows, Entries entries, Span v, Span u) const {
+    const auto block = a_.middle_rows(rows.begin, rows.size());
+    if (by_columns_) {
+      if (!v.empty()) sweep_rows(block.transposed(), entries, {}, v, u);
+      return sweep_rows(block.transposed(), entries, u, part.sums, {});
+    }
+    part.block_sums.assign(a_.columns, 0.0);
+    if (a_.column_stride == 1)
+      sweep_rows(block, entries, v, u, part.block_sums);
+    else
+      sweep_rows(copy_of(rows, false, part.buffer), entries, v, u, part.block_sums);
+    add_scaled(part.sums, 1, part.block_sums);
+  }
+
+  void each_block(std::size_t height, FunctionRef<void(Part&, Range rows)> body) {
     parallel_for(parts_.size(), [&](std::size_t p) {
       const Range own = part_of(a_.rows, parts_.size(), p, 8);
-      for (std::size_t first = own.begin; first < own.end; first += height) {
-        const Range rows{first, std::min(own.end, first + height)};
-        body(p, rows, block_of(rows, parts_[p].buffer));
-      }
+      for (std::size_t first = own.begin; first < own.end; first += height)
+        body(parts_[p], {first, std::min(own.end, first + height)});
     });
   }
 

@@ -76,11 +76,10 @@ class FunctionOperator final : public Operator {
     return squares;
   }
 
-  void copy_rows(std::size_t first, MatrixView<double> out) override {
+  MatrixView<const double> rows_of(Range rows, Vector& /*buffer*/) override {
     if (whole_.values().empty()) write_out();
-    const auto rows = a_.rows < a_.columns ? whole_.view() : whole_.view().transposed();
-    for (std::size_t i = 0; i < out.rows; ++i)
-      for (std::size_t j = 0; j < out.columns; ++j) out(i, j) = rows(first + i, j);
+    const auto all = a_.rows < a_.columns ? whole_.view() : whole_.view().transposed();
+    return all.middle_rows(rows.begin, rows.size());
   }
 
  private:

@@ -14,6 +14,7 @@ namespace {
 constexpr double cheap_work = 3e7;
 // What starting over may cost where x is already near the solution, unless the run so far cost a tenth of it.
 constexpr double second_opinion_work = 3e8;
+constexpr double most_collecting_work = 1e10;
 constexpr std::size_t spare_refinements = 4;
 
 }  // namespace
@@ -55,6 +56,30 @@ bool Iteration::descend_with_passenger(Finding& found) {
   return settled;
 }
 
+// An attempt with a limit has a factorisation behind it, which costs about four times its steps.
+std::size_t Iteration::directions_worth_collecting(std::size_t passes_for_each) const {
+  const double passes =
+      std::min(4 * static_cast<double>(most_steps_), most_collecting_work / system_.survey().pass_work);
+  const std::size_t affordable = static_cast<std::size_t>(passes) / std::max<std::size_t>(passes_for_each, 1);
+  return std::clamp(affordable, most_steps_ == no_limit ? few_null_directions : 1,
+                    NullSpace::most_directions(system_));
+}
+
+// A run from zero has no need of the null space, but may have missed a singular value. Among columns in mixed
+// units one that matters can sink below rounding, and a probe then ends at a mixture of its direction and the
+// null ones. That may hold too little of it to show, so more probes are asked.
+void Iteration::look_for_faint_directions(NullSpace& null_space, Finding& found) {
+  const std::size_t most = std::min(most_steps_, Descent::default_budget);
+  const std::size_t witnesses = system_.longest() > 30 * system_.shortest() ? 3 : 1;
+  auto probe = cheap_so_far() ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
+  found.probed = probe != NullSpace::Probe::unfinished;
+  found.deficient = probe == NullSpace::Probe::new_direction;
+  if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns();
+  while (probe == NullSpace::Probe::new_direction && null_space.size() < witnesses && cheap_so_far())
+    probe = null_space.probe(random_, most);
+  spectrum_.include(null_space.spectrum());
+}
+
 // Returns whether x is, or can be made, the shortest solution.
 bool Iteration::explore(NullSpace& null_space, Finding& found) {
   const Preconditioner& p = *preconditioner_;
@@ -62,13 +87,8 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
     found.rank = system_.filled_columns();
     return true;
   }
-  const std::size_t most = std::min(most_steps_, Descent::default_budget);
   if (clear_of_null_space_) {
-    const auto probe = cheap_so_far() ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
-    found.probed = probe != NullSpace::Probe::unfinished;
-    found.deficient = probe == NullSpace::Probe::new_direction;
-    if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns();
-    spectrum_.include(null_space.spectrum());
+    look_for_faint_directions(null_space, found);
     return true;
   }
   if (p.uniform() && system_.wide()) {
@@ -77,8 +97,11 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
   }
   // Unless the preconditioner does much, starting over costs less than collecting the directions.
   const bool mild = p.uniform() || (p.factor == nullptr && system_.longest() <= 100 * system_.shortest());
+  const std::size_t most = std::min(most_steps_, Descent::default_budget), before = system_.passes();
   auto probe = null_space.probe(random_, most);
-  while (probe == NullSpace::Probe::new_direction && !mild && null_space.size() <= most_null_directions)
+  std::size_t room = mild ? 0 : directions_worth_collecting(system_.passes() - before);
+  if (null_space.expected_size() > 2 * static_cast<double>(room) + 8) room = 0;
+  while (probe == NullSpace::Probe::new_direction && null_space.size() <= room)
     probe = null_space.probe(random_, most);
   spectrum_.include(null_space.spectrum());
   if (null_space.size() > 0) found.kind = Finding::Kind::not_shortest;
@@ -164,7 +187,7 @@ Spectrum Iteration::spectrum_in_user_units() {
   if (spectrum_.largest == 0) return {longest, system_.shortest()};
   if (p.uniform()) return {longest * spectrum_.largest, longest * spectrum_.smallest};
   if (p.factor != nullptr) {
-    return {system_.largest_singular_value(random_),
+    return {std::max(longest, p.factor->norm(system_.lengths(), random_)),
             std::min(1.0, spectrum_.smallest) / p.factor->inverse_norm(p.scales, random_)};
   }
   // Scaling hides the true figures. These hold if the singular vectors are spread evenly, or lie on one

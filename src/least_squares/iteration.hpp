@@ -1,10 +1,14 @@
 #pragma once
+#include <cstdint>
+
 #include "least_squares/course.hpp"
 #include "least_squares/finding.hpp"
 #include "least_squares/krylov.hpp"
 #include "least_squares/null_space.hpp"
 
 namespace thalweg::least_squares {
+
+inline constexpr std::size_t no_limit = SIZE_MAX;
 
 /// Iterates down to rounding, makes sure that the point is the shortest solution, and estimates its error.
 class Iteration {
@@ -17,7 +21,6 @@ class Iteration {
 
   /// The residual at x, if the last attempt ended by working it out.
   const Residual* fresh_residual() const { return fresh_ ? &residual_ : nullptr; }
-  void forget_residual() { fresh_ = false; }
 
  private:
   struct Errors {
@@ -28,6 +31,8 @@ class Iteration {
   bool cheap_so_far() const;
   bool descend(Random* jitter);
   bool descend_with_passenger(Finding& found);
+  std::size_t directions_worth_collecting(std::size_t passes_for_each) const;
+  void look_for_faint_directions(NullSpace& null_space, Finding& found);
   bool explore(NullSpace& null_space, Finding& found);
   bool fits_alike(ConstSpan other, double condition);
   Finding start_over_unscaled(Finding found);

@@ -12,7 +12,10 @@
 namespace thalweg::least_squares {
 namespace {
 
-constexpr double truly_null = 1e-12;
+// The most that ‖Az‖ may be where ‖Dz‖ is 1. A factor lets a run end further from zero.
+double truly_null(const Preconditioner& preconditioner) {
+  return preconditioner.factor != nullptr ? 1e-12 : 10 * rounding_level;
+}
 
 }  // namespace
 
@@ -44,7 +47,9 @@ NullSpace::Probe NullSpace::probe(Random& random, std::size_t most_steps) {
   Vector z = system_.lengths();
   for (double& value : z) value = value > 0 ? random.uniform(-2, 2) / value : 0;
   if (!shrink(z, vanished, most_steps)) return Probe::unfinished;
-  if (orthonormalise(z) <= vanished) return Probe::nothing_new;
+  const double length = orthonormalise(z);
+  if (length <= vanished) return Probe::nothing_new;
+  if (directions_.empty()) first_length_ = length;
   // What is left carries the rounding of a far longer vector. A second run cleans it, or shows that it was
   // nothing but that rounding.
   if (!shrink(z, vanished, most_steps)) return Probe::unfinished;
@@ -52,11 +57,18 @@ NullSpace::Probe NullSpace::probe(Random& random, std::size_t most_steps) {
   // A run also settles at a singular value that is only too small for it to resolve.
   Residual image;
   system_.image(image, z);
-  if (image.norm > truly_null) {
+  if (image.norm > truly_null(preconditioner_)) {
     spectrum_.include({0, image.norm / (preconditioner_.uniform() ? system_.longest() * norm(z) : 1)});
   }
   directions_.push_back(std::move(z));
   return Probe::new_direction;
+}
+
+// A probe starts with a mean square of 4/3 in each direction, and keeps its parts in the null ones.
+double NullSpace::expected_size() const {
+  const BandCholesky* factor = preconditioner_.factor;
+  return factor != nullptr ? static_cast<double>(factor->replaced_pivots())
+                           : 0.75 * first_length_ * first_length_;
 }
 
 double NullSpace::remove_from(Span x) const {

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -15,6 +16,11 @@ class NullSpace {
   /// Dz starts with a part of about 1 in every direction, and counts as zero at this length.
   static constexpr double vanished = 1e-4;
 
+  /// What memory, and the time to keep them orthogonal, allow.
+  static std::size_t most_directions(const System& system) {
+    return std::clamp<std::size_t>((1 << 24) / system.columns(), few_null_directions, 500);
+  }
+
   enum class Probe { nothing_new, new_direction, unfinished };
 
   NullSpace(System& system, Course& course, const Preconditioner& preconditioner)
@@ -24,6 +30,8 @@ class NullSpace {
   Probe probe(Random& random, std::size_t most_steps);
 
   std::size_t size() const { return directions_.size(); }
+  /// Roughly the size of the whole null space, once a probe has met it.
+  double expected_size() const;
   /// Of the preconditioned matrix.
   const Spectrum& spectrum() const { return spectrum_; }
 
@@ -38,6 +46,7 @@ class NullSpace {
   Course& course_;
   const Preconditioner& preconditioner_;
   std::vector<Vector> directions_;  ///< Orthonormal once multiplied by D.
+  double first_length_ = 0;         ///< Of what the first probe left.
   Spectrum spectrum_;
 };
 

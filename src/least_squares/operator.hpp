@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <thalweg/base/parallel.hpp>
 #include <thalweg/least_squares/solve.hpp>
 
 namespace thalweg::least_squares {
@@ -16,7 +17,8 @@ struct Survey {
   double pass_work = 0;
   double gram_work = 0;
   bool has_second_lane = false;
-  bool stored = true;  ///< False for functions: the sums are estimates, and there is no Gram matrix.
+  bool rows_in_place = false;  ///< Whether `rows_of` needs no buffer.
+  bool stored = true;          ///< False for functions: the sums are estimates, and there is no Gram matrix.
 };
 
 /// The rows of A that this process holds.
@@ -30,8 +32,8 @@ class Operator {
   virtual double pass(Span v, double keep, Span u) = 0;
   /// The same, and also z <- AᵀA z. Only if the survey says `has_second_lane`.
   virtual double double_pass(Span v, double keep, Span u, Span /*z*/) { return pass(v, keep, u); }
-  /// Overwrites `out` with the rows from `first`. A stored matrix may be asked from any thread.
-  virtual void copy_rows(std::size_t first, MatrixView<double> out) = 0;
+  /// In place, or in the buffer. A stored matrix may be asked from any thread.
+  virtual MatrixView<const double> rows_of(Range rows, Vector& buffer) = 0;
   /// Adds AᵀA to the entries of `out` that lie in the band, on or under the diagonal.
   virtual void add_gram(MatrixView<double> /*out*/) {}
 };

@@ -12,6 +12,7 @@
 #include <thalweg/descent/methods.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "least_squares/checked_options.hpp"
 #include "least_squares/course.hpp"
 #include "least_squares/direct.hpp"
 #include "least_squares/steepest.hpp"
@@ -22,28 +23,12 @@ namespace thalweg {
 namespace least_squares {
 namespace {
 
-constexpr double most_check_work = 1e11;
+constexpr double most_check_work = 4e10;
 constexpr std::size_t least_check_budget = 1000;
 
 bool sets_a_rate(const Options& options) {
   return options.rate || options.momentum || options.schedule != Schedule::constant ||
          options.weight_decay > 0;
-}
-
-void check_options(const Options& options, const std::string& method) {
-  validate(options);
-  if (!options.bounds.empty()) throw Error("A linear system takes no bounds.");
-  const std::vector<std::string> known = solve_method_names();
-  if (std::ranges::find(known, method) == known.end()) {
-    throw Error(fmt::format("There is no method '{}' for a linear system. Choose from {}.{}", method,
-                            listed(known, known.size()), suggestion(method, known)));
-  }
-  if (method != "lsmr") {
-    method_of(options);
-  } else if (sets_a_rate(options)) {
-    throw Error(
-        "The method lsmr finds its own steps, and takes no rate, momentum, schedule or weight decay.");
-  }
 }
 
 Objective objective_of(System& system, Residual& work) {
@@ -137,9 +122,9 @@ void compare_with_qr(Solution& solution, const Finding& found, System& system, s
     solution.message += " The system is too large to compare with QR.";
     return;
   }
-  Vector x(system.columns());
-  const bool reliable = solve_by_qr(system, x, seed).converged();
-  solution.qr_difference = system.distance(solution.parameters, x);
+  const Direct direct = solve_by_qr(system, system.side_as_column(), seed);
+  const bool reliable = direct.finding(0).converged();
+  solution.qr_difference = system.distance(solution.parameters, direct.x.row(0));
   solution.message += fmt::format(" It differs from the answer of QR by {} of its size.",
                                   rounded(*solution.qr_difference, 1));
   if (solution.outcome == Outcome::converged && found.shortest && reliable &&
@@ -178,6 +163,24 @@ Finding solve_and_judge(Solution& solution, const LinearMap& matrix, System& sys
 }
 
 }  // namespace
+
+void check_options(const Options& options) {
+  validate(options);
+  if (!options.bounds.empty()) throw Error("A linear system takes no bounds.");
+  const std::string method = chosen_method(options);
+  if (method == "lsmr") {
+    if (!sets_a_rate(options)) return;
+    throw Error(
+        "The method lsmr finds its own steps, and takes no rate, momentum, schedule or weight decay.");
+  }
+  if (std::ranges::find(methods(), method, &Method::name) == methods().end()) {
+    const std::vector<std::string> known = solve_method_names();
+    throw Error(fmt::format("There is no method '{}' for a linear system. Choose from {}.{}", method,
+                            listed(known, known.size()), suggestion(method, known)));
+  }
+  method_of(options);
+}
+
 }  // namespace least_squares
 
 std::vector<std::string> solve_method_names() {
@@ -190,7 +193,7 @@ Solution solve_least_squares(const LinearMap& matrix, ConstSpan b, const SolveOp
   using namespace least_squares;
   const Stopwatch clock;
   const ThreadLimit threads(options.descent.threads);
-  check_options(options.descent, chosen_method(options.descent));
+  check_options(options.descent);
   System system(matrix, b, options);
   Solution solution;
   const Finding found = solve_and_judge(solution, matrix, system, options, clock);

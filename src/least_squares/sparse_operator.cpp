@@ -96,12 +96,13 @@ class SparseOperator final : public Operator {
     return collect(v, [](const Part& part, std::size_t k) { return part.paired_slots[k].sum[0]; });
   }
 
-  void copy_rows(std::size_t first, MatrixView<double> out) override {
-    for (std::size_t i = 0; i < out.rows; ++i) {
-      for (std::size_t j = 0; j < out.columns; ++j) out(i, j) = 0;
-      for (auto k = a_.starts[first + i]; k < a_.starts[first + i + 1]; ++k)
-        out(i, a_.indices[k]) += a_.values[k];
-    }
+  MatrixView<const double> rows_of(Range rows, Vector& buffer) override {
+    buffer.assign(rows.size() * a_.columns, 0.0);
+    const MatrixView<double> out{buffer.data(), rows.size(), a_.columns};
+    for (std::size_t i = rows.begin; i < rows.end; ++i)
+      for (auto k = a_.starts[i]; k < a_.starts[i + 1]; ++k)
+        out(i - rows.begin, a_.indices[k]) += a_.values[k];
+    return out;
   }
 
   // Each thread owns some rows of the output, and reads the parts that reach them.

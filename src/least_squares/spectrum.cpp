@@ -1,6 +1,7 @@
 #include "least_squares/spectrum.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include <thalweg/kernels/vector_ops.hpp>
 
@@ -33,6 +34,20 @@ double singular_value(ConstSpan entries, std::size_t index) {
 Spectrum spectrum_of_bidiagonal(ConstSpan entries) {
   if (entries.empty()) return {};
   return {singular_value(entries, entries.size() / 2), singular_value(entries, 0)};
+}
+
+double largest_gain(std::size_t size, Random& random, FunctionRef<void(Vector& v, bool back)> apply,
+                    std::size_t most_calls) {
+  Vector v(size);
+  for (double& value : v) value = random.uniform(-1, 1);
+  double gain = norm(v);
+  for (std::size_t call = 0; call < most_calls && gain > 0 && gain < infinity; ++call) {
+    scale(v, 1 / gain);
+    apply(v, call % 2 == 1);
+    const double before = std::exchange(gain, norm(v));
+    if (call > 2 && gain < 1.004 * before) break;
+  }
+  return gain;
 }
 
 }  // namespace thalweg::least_squares

@@ -1,8 +1,9 @@
 #include "least_squares/strategy.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
+
+#include <thalweg/kernels/vector_ops.hpp>
 
 #include "least_squares/direct.hpp"
 #include "least_squares/iteration.hpp"
@@ -10,12 +11,11 @@
 namespace thalweg::least_squares {
 namespace {
 
-constexpr double trivial_work = 3e5;
+constexpr double trivial_work = 2e5;
 constexpr double slight_work = 3e7;
 constexpr double most_factor_work = 1e10;
 constexpr double passes_worth_a_factor = 25;
 constexpr double passes_to_find_null_space = 1000;
-constexpr std::size_t no_limit = SIZE_MAX;
 
 // The choices of `auto`. How many steps a matrix needs shows only by trying, so a factor that is not plainly
 // cheap is bought once the steps have cost a quarter of its price.
@@ -36,22 +36,33 @@ class Strategy {
     else
       iterate(Preconditioner::none(system_), no_limit, options_.descent.method);
     Attempt attempt{course_.finish(), found_};
-    Residual residual;
-    const Residual* fresh = iteration_.fresh_residual();
-    if (fresh == nullptr) system_.residual(residual, x_);
-    if (fresh == nullptr) fresh = &residual;
     attempt.run.method = method_;
-    attempt.run.loss = system_.loss(fresh->norm);
-    attempt.residual_norm = fresh->row_norm;
+    attempt.residual_norm = residual_norm();
+    attempt.run.loss = system_.loss(attempt.residual_norm, x_);
     return attempt;
   }
 
  private:
+  double residual_norm() {
+    if (leapt_to_) return *leapt_to_;
+    if (const Residual* fresh = iteration_.fresh_residual()) return fresh->row_norm;
+    Residual residual;
+    system_.residual(residual, x_);
+    return residual.row_norm;
+  }
+
   void choose() {
     const double pass = system_.survey().pass_work;
     const double qr = affordable(qr_work(system_)), cholesky = affordable(BandCholesky::work(system_));
+    // A matrix that is about square is seldom well conditioned, so steps have less chance.
+    const bool squarish = system_.rows() < 2 * system_.columns() && system_.columns() < 2 * system_.rows();
+    const double plainly_cheap = std::max(trivial_work, (squarish ? 5 : 1) * passes_worth_a_factor * pass);
+    if (const double wide = affordable(wide_work(system_)); wide < cholesky) {
+      if (wide > plainly_cheap && iterate(diagonal(), steps_before_paying(wide), "cg")) return;
+      if (try_wide_factor()) return;
+    }
     if (qr <= trivial_work) return leap_by_qr();
-    if (cholesky <= passes_worth_a_factor * pass && try_sound_factor()) return;
+    if (cholesky <= plainly_cheap && try_sound_factor()) return;
 
     const double price = std::min(qr, factor_ ? (usable_factor() ? 0 : infinity) : cholesky);
     if (price < infinity && iterate(diagonal(), steps_before_paying(price), "cg")) return;
@@ -96,14 +107,30 @@ class Strategy {
   // A factor that proves nothing still shortens the iteration, if it has left few directions open.
   bool usable_factor() const {
     return factor_ && !by_factor_.proves_full_rank() && by_factor_.amplification < 1e9 &&
-           factor_->replaced_pivots() <= most_null_directions;
+           factor_->replaced_pivots() <= NullSpace::most_directions(system_);
+  }
+
+  bool try_wide_factor() {
+    const std::optional<Direct> direct = solve_wide(system_, system_.side_as_column(), options_.descent.seed);
+    if (!direct) return false;
+    method_ = "cholesky";
+    course_.leap([&] { return land_on(*direct); });
+    return true;
   }
 
   void leap_by_qr() {
     method_ = "qr";
     factor_.reset();
-    iteration_.forget_residual();
-    course_.leap([&] { found_ = solve_by_qr(system_, x_, options_.descent.seed); });
+    course_.leap(
+        [&] { return land_on(solve_by_qr(system_, system_.side_as_column(), options_.descent.seed)); });
+  }
+
+  // Returns the loss.
+  double land_on(const Direct& direct) {
+    copy(x_, direct.x.row(0));
+    found_ = direct.finding(0);
+    leapt_to_ = direct.residual_norms[0];
+    return system_.loss(*leapt_to_, x_);
   }
 
   System& system_;
@@ -114,6 +141,7 @@ class Strategy {
   std::optional<BandCholesky> factor_;
   Preconditioner by_factor_;
   Finding found_;
+  std::optional<double> leapt_to_;  ///< ‖Ax − b‖ after a direct solve.
   std::string method_;
 };
 

@@ -68,9 +68,8 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
   side_norm_ = norm_over_ranks(b, ranks_);
   if (!(side_norm_ < 1e150))
     throw Error("b is too large for its squares to be held: divide A and b by a constant.");
-  // Heavy damping shrinks x, and with it what counts as negligible.
   share_of_matrix_ = measure_columns() / longest_;
-  negligible_ = side_norm_ > 0 ? 1e-4 * side_norm_ * share_of_matrix_ : scaled_norm(options.start);
+  start_size_ = scaled_norm(options.start);
 }
 
 // Returns the greatest length without the damping.
@@ -132,21 +131,8 @@ double System::gradient_norm(ConstSpan x) {
   return gradient_factor() * at_x.unit * norm(at_x.gradient());
 }
 
-double System::largest_singular_value(Random& random) {
-  const auto most_rounds = static_cast<int>(std::min(20.0, 1e7 / survey_.pass_work));
-  if (most_rounds < 2) return longest_;
-  Vector v(columns());
-  for (double& value : v) value = random.uniform(-1, 1);
-  Residual product;
-  double estimate = 0;
-  for (int round = 0; round < most_rounds && norm(v) > 0; ++round) {
-    scale(v, 1 / norm(v));
-    image(product, v);
-    const double before = std::exchange(estimate, product.norm);
-    if (estimate < 1.002 * before) break;
-    copy(v, product.gradient());
-  }
-  return std::max(estimate, longest_);
+double System::loss(double row_norm, ConstSpan x) const {
+  return loss(row_norm) + (damping_ > 0 ? loss(damping_ * norm(x)) : 0);
 }
 
 double System::scaled_norm(ConstSpan x) const {
@@ -161,17 +147,22 @@ double System::scaled_norm(ConstSpan x) const {
   return norm(scaled);
 }
 
-double System::relative_error(double plain, double scaled, ConstSpan x) const {
+double System::relative_error(double plain, double scaled, ConstSpan x,
+                              std::optional<double> side_norm) const {
   if (plain == 0) return 0;
-  const double error = std::max(plain / std::max(norm(x), negligible_ / longest_),
-                                scaled / std::max(scaled_norm(x), negligible_));
+  // x may be 0, so an error is not measured against a ‖Dx‖ smaller than this. Heavy damping shrinks x, and
+  // with it what is negligible.
+  const double side = side_norm.value_or(side_norm_);
+  const double negligible = side > 0 ? 1e-4 * side * share_of_matrix_ : start_size_;
+  const double error = std::max(plain / std::max(norm(x), negligible / longest_),
+                                scaled / std::max(scaled_norm(x), negligible));
   return std::isnan(error) ? infinity : error;
 }
 
-double System::distance(ConstSpan other, ConstSpan x) const {
+double System::distance(ConstSpan other, ConstSpan x, std::optional<double> side_norm) const {
   Vector difference(x.size());
   step_from(difference, other, -1, x);
-  return relative_error(norm(difference), scaled_norm(difference), x);
+  return relative_error(norm(difference), scaled_norm(difference), x, side_norm);
 }
 
 double System::visible_error(const Residual& residual, ConstSpan x) const {

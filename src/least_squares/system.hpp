@@ -1,6 +1,7 @@
 #pragma once
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include <thalweg/base/random.hpp>
 #include <thalweg/base/ranks.hpp>
@@ -13,8 +14,9 @@ namespace thalweg::least_squares {
 inline constexpr double rounding_level = 16 * epsilon;
 /// The relative error in x that `converged` allows.
 inline constexpr double error_limit = 1e-6;
-/// A null space up to this size is found direction by direction, where the iteration is preconditioned.
-inline constexpr std::size_t most_null_directions = 24;
+/// A null space up to this size is always found direction by direction, where the iteration is
+/// preconditioned.
+inline constexpr std::size_t few_null_directions = 24;
 
 /// The residual at one point. Its vectors are in units of `unit`, so that their squares stay in range.
 struct Residual {
@@ -46,7 +48,7 @@ class System {
   Operator& matrix() { return *matrix_; }
   const Ranks& ranks() const { return ranks_; }
   const Survey& survey() const { return survey_; }
-  ConstSpan side() const { return b_; }
+  MatrixView<const double> side_as_column() const { return {b_.data(), b_.size(), 1}; }
   double side_norm() const { return side_norm_; }
   std::size_t rows() const { return total_rows_; }
   std::size_t columns() const { return lengths_.size(); }
@@ -54,6 +56,8 @@ class System {
   /// Whether the damping alone keeps the condition number modest.
   bool well_damped() const { return damping_ >= 1e-3 * longest_; }
   std::size_t passes() const { return passes_; }
+  /// For one that reads the matrix itself.
+  void count_pass() { ++passes_; }
 
   /// Of the columns, with the damping; 0 for an empty one.
   const Vector& lengths() const { return lengths_; }
@@ -62,7 +66,7 @@ class System {
   /// The longest column without the damping, over the same with it.
   double share_of_matrix() const { return share_of_matrix_; }
   std::size_t filled_columns() const { return filled_; }
-  bool wide() const { return total_rows_ + most_null_directions < filled_; }
+  bool wide() const { return total_rows_ + few_null_directions < filled_; }
 
   /// `Operator::pass` over all ranks, in one all-reduce. v has a spare entry at its end.
   double pass(Span v, double keep, Span u);
@@ -76,19 +80,19 @@ class System {
   double loss(double residual_norm) const {
     return residual_norm * residual_norm / static_cast<double>(rows());
   }
+  /// From ‖Ax − b‖ alone.
+  double loss(double row_norm, ConstSpan x) const;
   /// What a slope is multiplied by to give the gradient of the loss.
   double gradient_factor() const { return 2 / static_cast<double>(rows()); }
   /// Of the loss, at the cost of a pass.
   double gradient_norm(ConstSpan x);
 
-  /// From below, by as many rounds of power iteration as are cheap.
-  double largest_singular_value(Random& random);
-
   /// ‖Dx‖
   double scaled_norm(ConstSpan x) const;
   /// An error in x relative to x, as the worse of two views: the user's units, and columns of unit length.
-  double relative_error(double plain, double scaled, ConstSpan x) const;
-  double distance(ConstSpan other, ConstSpan x) const;
+  /// `side_norm` is for an x that solves another side than b.
+  double relative_error(double plain, double scaled, ConstSpan x, std::optional<double> side_norm = {}) const;
+  double distance(ConstSpan other, ConstSpan x, std::optional<double> side_norm = {}) const;
   /// The error that the gradient alone betrays, which is near the least that it can be.
   double visible_error(const Residual& residual, ConstSpan x) const;
 
@@ -110,7 +114,7 @@ class System {
   double longest_ = 0;
   double share_of_matrix_ = 1;
   double shortest_ = infinity;
-  double negligible_ = 0;  ///< An error is not measured against a ‖Dx‖ smaller than this, since x may be 0.
+  double start_size_ = 0;  ///< ‖Dx‖ at the start.
 };
 
 }  // namespace thalweg::least_squares

@@ -119,5 +119,8 @@ TEST(SolveVerdict, ALuckyCorrectionProvesNothing) {
   for (const std::uint64_t seed : {1535, 3639, 5515}) expect_all_honest(seed);
 }
 
+// One singular value is 1e-15 of the largest, but 6e-11 with unit columns. Three more are zero.
+TEST(SolveVerdict, AFaintDirectionDoesNotPassForNull) { expect_all_honest(8676); }
+
 }  // namespace
 }  // namespace thalweg

@@ -6,7 +6,7 @@
 #include <thalweg/base/matrix.hpp>
 #include <thalweg/base/ranks.hpp>
 
-// Least squares by orthogonal factors, which do not square the condition number. All on the calling thread.
+// Least squares by orthogonal factors, which do not square the condition number.
 namespace thalweg {
 
 /// The triangle R of A = QR, built from blocks of rows, so that A is never held whole: RᵀR = AᵀA.
@@ -15,14 +15,15 @@ namespace thalweg {
 ///     Vector x = PivotedQr(factor.leading()).solve(factor.right_side());
 class TriangularFactor {
  public:
-  /// Of no rows yet. `columns` counts the right side too. Only this allocates.
-  explicit TriangularFactor(std::size_t columns);
+  /// Of no rows yet. `columns` counts the right sides too. Only this allocates.
+  explicit TriangularFactor(std::size_t columns, std::size_t sides = 1);
 
   void clear();
   /// Folds in any number of rows, in any layout; 128 or more at a time is fastest. `last_column`, if
   /// given, is the column that `rows` lacks. Row i is first multiplied by `row_factors[i]`, if given.
   void add_rows(MatrixView<const double> rows, ConstSpan last_column = {}, ConstSpan row_factors = {});
   void add_rows(MatrixView<const float> rows, ConstSpan last_column = {}, ConstSpan row_factors = {});
+  void add_rows_and_sides(MatrixView<const double> rows, MatrixView<const double> sides);
   /// Folds in the row `diagonal[j]` eⱼ for each j, which adds Σ (diagonal[j] xⱼ)² to the loss.
   void add_diagonal(ConstSpan diagonal);
   /// Folds in the rows that another thread has seen.
@@ -30,9 +31,10 @@ class TriangularFactor {
   /// Folds in the rows of all other ranks, and leaves the same bits on each.
   void merge(const Ranks& ranks);
 
-  /// Square, and zero under the diagonal. The diagonal may have either sign.
+  /// Zero under the diagonal, which may have either sign. Each side after the first adds a column, but no
+  /// row.
   const Matrix& triangle() const { return triangle_; }
-  /// The triangle without its last row and column: the R of A, where the rows were those of [A b].
+  /// The triangle without its last row and the sides: the R of A, where the rows were those of [A b].
   MatrixView<const double> leading() const;
   /// The last column without its last entry: Qᵀb.
   Vector right_side() const;

@@ -45,11 +45,31 @@ struct Solution : Result {
   std::optional<double> qr_difference;     ///< With `check`: the relative distance from the answer of QR.
 };
 
+/// For several right sides. Row k of x, and entry k of each vector but `reports`, belong to side k.
+struct Solutions {
+  Matrix x;
+  Vector start_losses;
+  Vector losses;
+  Vector residual_norms;
+  /// The rest of each result. Sides that converged from one factorisation share that of the least accurate.
+  std::vector<Solution> reports;
+  std::vector<std::size_t> report_of;
+  std::size_t worst = 0;  ///< The side that fared worst.
+
+  Solution operator[](std::size_t side) const { return with_figures_of(side, reports[report_of[side]]); }
+  Solution with_figures_of(std::size_t side, Solution report) const;
+};
+
 /// `auto` first.
 std::vector<std::string> solve_method_names();
 
 /// Minimises ‖Ax − b‖ and, of several solutions, finds the shortest. `converged` means that the estimated
 /// relative error in x is under 1e-6. Throws an Error for bad input; a run that fails is a result.
 Solution solve_least_squares(const LinearMap& matrix, ConstSpan b, const SolveOptions& options = {});
+
+/// The same for each column of b, from one factorisation where that is cheaper. A start has as many columns
+/// as b, and is given row by row.
+Solutions solve_for_each_column(const LinearMap& matrix, MatrixView<const double> b,
+                                const SolveOptions& options = {});
 
 }  // namespace thalweg
