@@ -7,6 +7,7 @@
 #include <thalweg/base/error.hpp>
 #include <thalweg/formula/formula.hpp>
 #include <thalweg/io/number.hpp>
+#include <thalweg/io/unicode.hpp>
 
 namespace thalweg::cli {
 
@@ -78,9 +79,7 @@ double number_from(std::string_view text, std::string_view option) {
 }
 
 std::string unquoted(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return "";
-  text = text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
+  text = stripped(text);
   if (text.size() >= 2 && text.front() == '`' && text.back() == '`') text = text.substr(1, text.size() - 2);
   return std::string(text);
 }

@@ -16,10 +16,17 @@ class Arguments {
  public:
   void add(const std::string& name, std::string value) { values_[name].push_back(std::move(value)); }
   void replace(const std::string& name, std::string value) { values_[name] = {std::move(value)}; }
+  void give_standard_output_to(const std::string& name) {
+    replace(name, "-");
+    standard_output_taken_ = true;
+  }
   void set_ranks(const Ranks& ranks) { ranks_ = &ranks; }
 
   /// One process, unless `--mpi` was given.
   const Ranks& ranks() const { return *ranks_; }
+
+  /// Whether a file goes there, so that words for people must not.
+  bool standard_output_taken() const { return standard_output_taken_; }
 
   bool has(std::string_view name) const { return values_.contains(name); }
   /// Each value of a repeated option.
@@ -38,6 +45,7 @@ class Arguments {
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;
   const Ranks* ranks_ = &one_process;
+  bool standard_output_taken_ = false;
 };
 
 /// A finite number, or a formula of constants such as `pi/2`. The option is named in the Error.

@@ -116,9 +116,8 @@ int run(const Arguments& arguments) {
   RunFiles plot_file(arguments);
   const EchoResult result = watched_run(files, options);
   if (!result.interrupted) plot_file.write_plot([&] { return figure_of(result, files.mic); });
-  arguments.has("--json") ? print_json(json_of(result, options.method))
-                          : print_text(arguments, text_of(result));
-  return result.interrupted ? interrupted_status : 0;
+  return plot_file.finish(result.interrupted ? interrupted_status : 0, json_of(result, options.method),
+                          [&] { return text_of(result); });
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct Option {
   std::string help;
   Kind kind = Kind::single;
   bool required = false;
+  std::string replaced_by;  ///< The one output that may name this input.
 };
 
 /// Options that the help lists under one heading.

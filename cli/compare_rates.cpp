@@ -38,8 +38,9 @@ int compare_rates(const Arguments& arguments, RunFiles& files, FunctionRef<Repor
   ReportedRun& best = *std::ranges::min_element(runs, {}, [](const ReportedRun& one) {
     return std::pair(!succeeded(one.run.outcome), std::isnan(one.run.loss) ? infinity : one.run.loss);
   });
-  arguments.has("--json") ? print_json(best.report.set("runs", reports)) : print_text(arguments, text);
-  return exit_status(runs.back().run.stopped_by == StoppedBy::interrupt ? runs.back().run : best.run);
+  return files.finish(
+      exit_status(runs.back().run.stopped_by == StoppedBy::interrupt ? runs.back().run : best.run),
+      best.report.set("runs", reports), [&] { return text; });
 }
 
 }  // namespace thalweg::cli

@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t most_rows_shown = 200;
 
 // Past the limit, those that are not zero come first.
-std::vector<std::size_t> rows_shown(ConstSpan values) {
+std::vector<std::size_t> rows_shown(ConstSpan values, std::size_t first) {
   std::vector<std::size_t> shown;
-  for (std::size_t i = 0; i < values.size() && shown.size() < most_rows_shown; ++i) {
-    if (values[i] != 0 || values.size() <= most_rows_shown) shown.push_back(i);
+  for (std::size_t i = first; i < values.size() && shown.size() < most_rows_shown; ++i) {
+    if (values[i] != 0 || values.size() - first <= most_rows_shown) shown.push_back(i);
   }
   return shown;
 }
@@ -26,8 +26,8 @@ std::vector<std::size_t> rows_shown(ConstSpan values) {
 }  // namespace
 
 std::string estimate_table(const std::vector<std::string>& names, const char* heading, ConstSpan estimates,
-                           const Inference& inference, ConstSpan closed_form) {
-  const std::vector<std::size_t> shown = rows_shown(estimates);
+                           const Inference& inference, ConstSpan closed_form, std::size_t first) {
+  const std::vector<std::size_t> shown = rows_shown(estimates, first);
   std::vector<std::vector<std::string>> rows{{""}};
   for (const std::size_t i : shown) rows.push_back({escaped(names[i])});
   const auto add_column = [&](const char* title, ConstSpan values, int digits, double floor = -infinity) {
@@ -47,7 +47,7 @@ std::string estimate_table(const std::vector<std::string>& names, const char* he
   add_column("to", inference.upper, 4);
   add_column("p", inference.p_values, 2, 1e-16);
   std::string text = text_table(rows);
-  if (const std::size_t hidden = estimates.size() - shown.size(); hidden > 0) {
+  if (const std::size_t hidden = estimates.size() - first - shown.size(); hidden > 0) {
     text += fmt::format("  and {}; --json gives them all.\n", counted(hidden, "more", "more"));
   }
   return text;

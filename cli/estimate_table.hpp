@@ -7,8 +7,9 @@
 
 namespace thalweg::cli {
 
-/// A row for each estimate, with whatever the inference holds. A long table is cut short, and says so.
+/// A row for each estimate from `first` on, with whatever the inference holds. A long table is cut short,
+/// and says so.
 std::string estimate_table(const std::vector<std::string>& names, const char* heading, ConstSpan estimates,
-                           const Inference& inference, ConstSpan closed_form = {});
+                           const Inference& inference, ConstSpan closed_form = {}, std::size_t first = 0);
 
 }  // namespace thalweg::cli

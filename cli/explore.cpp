@@ -10,12 +10,12 @@
 #include <filesystem>
 
 #include <thalweg/base/wording.hpp>
-#include <thalweg/io/output_file.hpp>
 #include <thalweg/io/unicode.hpp>
 
 #include "commands.hpp"
 #include "descent_options.hpp"
 #include "report.hpp"
+#include "run_files.hpp"
 #include "server.hpp"
 #include "table_options.hpp"
 
@@ -116,17 +116,14 @@ void open_in_browser(std::string address) {
 
 int export_page(const Arguments& arguments, const std::string& path) {
   arguments.refuse({"--port"}, "with --export");
-  if (path == "-") arguments.refuse({"--json"}, "with --export -");
-  OutputFile file(path);
+  RunFiles files(arguments);
+  files.open("--export");
   const std::string page = web::Explorer(explore_options_from(arguments)).exported_page();
-  file.write(page);
-  file.commit();
-  if (arguments.has("--json")) {
-    print_json(Json().set("exported", path).set("bytes", page.size()));
-  } else if (path != "-") {
-    fmt::print("Wrote {} ({} kB). It needs no server and no network.\n", path, page.size() / 1000);
-  }
-  return 0;
+  const bool written = files.write("--export", [&](OutputFile& file) { file.write(page); });
+  return files.finish(0, Json().set("exported", path).set("bytes", page.size()), [&]() -> std::string {
+    if (!written || path == "-") return {};
+    return fmt::format("Wrote {} ({} kB). It needs no server and no network.\n", path, page.size() / 1000);
+  });
 }
 
 int run(const Arguments& arguments) {
@@ -136,8 +133,8 @@ int run(const Arguments& arguments) {
   if (port > 65535) throw Error(fmt::format("--port takes a number up to 65535, but got {}.", port));
   web::Explorer explorer(explore_options_from(arguments));
   web::serve(explorer, static_cast<int>(port), [&](const std::string& address) {
-    arguments.has("--json") ? print_json(Json().set("address", address)) : fmt::print("{}\n", address);
-    std::fflush(stdout);
+    arguments.has("--json") ? print_json(Json().set("address", address))
+                            : print_text(arguments, address + '\n');
     fmt::print(stderr, "The explorer is at this address until you press Ctrl-C.\n");
     if (!arguments.has("--no-browser")) open_in_browser(address);
   });

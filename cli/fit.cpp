@@ -39,20 +39,6 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-SaveFile::SaveFile(const Arguments& arguments) : path_(arguments.text("--save").value_or("")) {
-  if (path_ == "-") throw Error("--save needs the name of a file.");
-  if (arguments.has("--save")) file_.emplace(path_);
-}
-
-std::string SaveFile::write(const Run& run, FunctionRef<std::string()> model_text, Json& report) {
-  if (!file_) return {};
-  report.set("saved", succeeded(run.outcome) ? Json(path_) : Json());
-  if (!succeeded(run.outcome)) return fmt::format("The fit failed, so {} was not written.\n", path_);
-  file_->write(model_text());
-  file_->commit();
-  return fmt::format("Saved the model as {}.\n", path_);
-}
-
 std::string fit_command_line(const Arguments& arguments, std::string_view without) {
   std::string line = fmt::format("thalweg fit {}", shell_word(*arguments.text("TABLE")));
   for (const OptionGroup& group : fit_command().groups) {

@@ -121,7 +121,6 @@ int fit_formula(const Arguments& arguments) {
   const DesignOptions reading = design_options_from(arguments);
   const ThreadLimit limit(options.descent.threads);
   RunFiles files(arguments);
-  SaveFile save(arguments);
   CurveTable table =
       read_curve_table(*arguments.text("TABLE"), equation, start.names, reading.weights, reading.table);
   if (arguments.has("--rates")) return fit_at_each_rate(arguments, files, equation, table, start, options);
@@ -130,13 +129,12 @@ int fit_formula(const Arguments& arguments) {
 
   Json report = json_of(fit, equation, start.names);
   add_table_use(report, table.use);
-  const std::string saved = save.write(
+  const std::string saved = files.save(
       fit, [&] { return curve_model(table.coding, equation, start.names, fit.parameters)->saved(); }, report);
   files.write_path(fit, start.names, report);
   files.write_plot([&] { return curve_figure(equation, table.data(), start.names, fit.parameters); });
-  arguments.has("--json") ? print_json(report)
-                          : print_text(arguments, text_of(fit, equation, start.names, table.use) + saved);
-  return exit_status(fit);
+  return files.finish(exit_status(fit), report,
+                      [&] { return text_of(fit, equation, start.names, table.use) + saved; });
 }
 
 }  // namespace thalweg::cli

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -101,12 +102,22 @@ std::string text_of(const GlmMetrics& metrics, std::string_view heading) {
   return figures.empty() ? "" : fmt::format("{}: {}.\n", heading, listed(figures));
 }
 
+// How many coefficients at the front are the zeros of a class that the others are measured against.
+std::size_t reference_zeros(const GlmOptions& options, ConstSpan coefficients) {
+  if (options.form.outputs() == 1 || options.l1 > 0 || options.l2 > 0) return 0;
+  const ConstSpan first = coefficients.first(coefficients.size() / options.form.outputs());
+  return std::ranges::all_of(first, [](double value) { return value == 0; }) ? first.size() : 0;
+}
+
 std::string text_of(const TableProblem& problem, const TableFit& fit) {
+  const std::size_t zeros = reference_zeros(problem.options, fit.parameters);
   const std::string table =
       estimate_table(problem.names, "coefficient", fit.parameters, fit.inference,
-                     fit.closed_form ? ConstSpan(fit.closed_form->parameters) : ConstSpan());
+                     fit.closed_form ? ConstSpan(fit.closed_form->parameters) : ConstSpan(), zeros);
   std::string text = fmt::format("{}\n{}\n{}\n{}", problem.description, cli::text_of(problem.design.use),
                                  table, baselines(problem.design.coding));
+  if (zeros > 0)
+    text += fmt::format("Classes are measured against {}.\n", cited(problem.options.class_names[0]));
   if (!fit.inference.note.empty()) text += fit.inference.note + '\n';
   text += text_of(fit.metrics, fit.validation_metrics ? "Training" : "Fit");
   if (fit.validation_metrics) text += text_of(*fit.validation_metrics, "Validation");
@@ -145,8 +156,10 @@ int fit_at_each_rate(const Arguments& arguments, RunFiles& files, TableProblem& 
 int fit_linear(const Arguments& arguments) {
   arguments.refuse({"--hidden", "--activation", "--resume"}, "without --model network");
   const TableFitOptions options = table_fit_options_from(arguments);
+  if (arguments.has("--validation") && options.design.validation_share == 0 &&
+      options.design.validation_table.empty())
+    throw Error("--validation 0 holds out no rows. Give a share such as 0.2, or leave the option out.");
   RunFiles files(arguments);
-  SaveFile save(arguments);
   TableProblem problem = read_problem(*arguments.text("TABLE"), options);
   if (arguments.has("--rates")) return fit_at_each_rate(arguments, files, problem);
   TableFit fit = watched_fit(problem, arguments.has("--check"));
@@ -156,7 +169,7 @@ int fit_linear(const Arguments& arguments) {
   }
 
   Json report = arguments.has("--json") ? json_of(problem, fit) : Json();
-  const std::string saved = save.write(
+  const std::string saved = files.save(
       fit, [&] { return linear_model(problem.design.coding, problem.options.form, fit.parameters)->saved(); },
       report);
   files.write_path(fit, problem.names, report);
@@ -164,8 +177,7 @@ int fit_linear(const Arguments& arguments) {
     const plot::LabelledRun only{"", &fit};
     return figure_of(problem, {&only, 1});
   });
-  arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(problem, fit) + saved);
-  return exit_status(fit);
+  return files.finish(exit_status(fit), report, [&] { return text_of(problem, fit) + saved; });
 }
 
 }  // namespace thalweg::cli

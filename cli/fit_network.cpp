@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <filesystem>
 
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/number.hpp>
@@ -42,17 +41,6 @@ NetworkOptions network_options_from(const Arguments& arguments) {
   if (arguments.has("--hidden")) options.hidden = hidden_from(arguments);
   if (arguments.has("--activation")) options.activation = activation_named(*arguments.text("--activation"));
   return options;
-}
-
-// It is not declared as an input file, so that --save may replace it.
-void protect_resumed_file(const Arguments& arguments) {
-  for (const char* output : {"--plot", "--path"}) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(*arguments.text("--resume"), arguments.text(output).value_or(""),
-                                    absent)) {
-      throw Error(fmt::format("{} would overwrite the file given as --resume. Choose another name.", output));
-    }
-  }
 }
 
 NetworkFit watched_training(NetworkProblem& problem, NetworkOptions options) {
@@ -124,18 +112,20 @@ OptionGroup network_options() {
   return {"Networks (--model network)",
           {{"--hidden", "64,64", "The width of each hidden layer (default: by the number of inputs)"},
            {"--activation", "NAME", "relu (default), tanh, gelu, logistic or identity"},
-           {"--resume", "MODEL.json", "Go on training a saved network; --save may name the same file"}}};
+           {.name = "--resume",
+            .value = "MODEL.json",
+            .help = "Go on training a saved network; --save may name the same file",
+            .kind = Option::Kind::input_file,
+            .replaced_by = "--save"}}};
 }
 
 int fit_network(const Arguments& arguments) {
   arguments.refuse({"--no-intercept", "--l1", "--start", "--check", "--gradient-tolerance", "--mpi"},
                    "to a network");
-  if (arguments.has("--resume")) protect_resumed_file(arguments);
   const NetworkOptions options = network_options_from(arguments);
   DesignOptions design_options = design_options_from(arguments);
   design_options.validation_share = 0;  // The network holds out its share itself, from each class alike.
   RunFiles files(arguments);
-  SaveFile save(arguments);
 
   NetworkProblem problem =
       read_network_problem(*arguments.text("TABLE"), design_options, arguments.text("--resume"));
@@ -147,12 +137,11 @@ int fit_network(const Arguments& arguments) {
   // A network that was still learning when its budget ran out is worth keeping, if only to resume.
   const Run worth{.outcome = fit.outcome == Outcome::stalled ? Outcome::stopped : fit.outcome};
   const std::string saved =
-      save.write(worth, [&] { return NetworkModel(coding, fit.network).saved(); }, report);
+      files.save(worth, [&] { return NetworkModel(coding, fit.network).saved(); }, report);
   files.write_path(fit, {}, report);
   files.write_plot([&] { return training_figure("A network for " + coding.target, fit); });
-  arguments.has("--json") ? print_json(report)
-                          : print_text(arguments, text_of(fit) + cli::text_of(problem.design.use) + saved);
-  return exit_status(fit);
+  return files.finish(exit_status(fit), report,
+                      [&] { return text_of(fit) + cli::text_of(problem.design.use) + saved; });
 }
 
 }  // namespace thalweg::cli

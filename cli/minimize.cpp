@@ -62,8 +62,7 @@ int run(const Arguments& arguments) {
     const plot::LabelledRun only{options.rate ? "rate " + rounded(*options.rate, 6) : "", &result};
     return draw({&only, 1});
   });
-  arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(result, start));
-  return exit_status(result);
+  return files.finish(exit_status(result), report, [&] { return text_of(result, start); });
 }
 
 }  // namespace

@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <optional>
-
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/models/pde_model.hpp>
@@ -10,7 +7,7 @@
 
 #include "commands.hpp"
 #include "descent_options.hpp"
-#include "fit.hpp"
+#include "file_rules.hpp"
 #include "monitor.hpp"
 #include "report.hpp"
 #include "run_files.hpp"
@@ -26,22 +23,6 @@ void check_usage(const Arguments& arguments) {
   if (arguments.has("--at") != arguments.has("--out")) {
     throw Error(
         "--at and --out go together: the points, and where to write the values (- is standard output).");
-  }
-  if (arguments.text("--out") == "-" && arguments.has("--json")) {
-    throw Error("--out - and --json cannot share standard output.");
-  }
-  int piped = 0;
-  for (const char* name : {"PROBLEM", "--at", "--reference"}) piped += arguments.text(name) == "-" ? 1 : 0;
-  if (piped > 1) throw Error("Only one file can come from standard input.");
-}
-
-// The command line does not show that the problem reads this file.
-void protect_data(const Arguments& arguments, const std::string& data_file) {
-  for (const char* name : {"--out", "--plot", "--save"}) {
-    std::error_code absent;
-    if (arguments.has(name) && std::filesystem::equivalent(*arguments.text(name), data_file, absent)) {
-      throw Error(fmt::format("{} would overwrite the problem's data, {}.", name, data_file));
-    }
   }
 }
 
@@ -91,14 +72,12 @@ int run(const Arguments& arguments) {
   const ThreadLimit limit(options.descent.threads);
   const TableOptions tables = table_options_from(arguments);
   const pde::Problem problem = pde::read_problem(*arguments.text("PROBLEM"), tables);
-  protect_data(arguments, problem.data_file);
+  protect_input(files_given(pde_command(), arguments), arguments, problem.data_file, "the problem's data");
   pde::Samples points, reference;
   if (const auto path = arguments.text("--at")) points = pde::read_points(problem, *path, tables);
   if (const auto path = arguments.text("--reference")) reference = pde::read_samples(problem, *path, tables);
-  std::optional<OutputFile> out;
-  if (const auto path = arguments.text("--out")) out.emplace(*path);
   RunFiles files(arguments);
-  SaveFile save(arguments);
+  files.open("--out");
 
   const pde::SolveResult result = watched_run(problem, options);
   Json report = json_of(result, problem);
@@ -113,14 +92,10 @@ int run(const Arguments& arguments) {
     notes.insert(notes.end(), table->notes.begin(), table->notes.end());
   for (const std::string& note : notes) text += note + '\n';
   report.set("notes", notes);
-  if (out) {
-    pde::write_values(result.solution, points.coordinates, *out);
-    out->commit();
-  }
-  text += save.write(result, [&] { return pde_model(result.solution)->saved(); }, report);
+  files.write("--out", [&](OutputFile& out) { pde::write_values(result.solution, points.coordinates, out); });
+  text += files.save(result, [&] { return pde_model(result.solution)->saved(); }, report);
   files.write_plot([&] { return pde::figure_of(problem, result); });
-  arguments.has("--json") ? print_json(report) : print_text(arguments, text);
-  return exit_status(result);
+  return files.finish(exit_status(result), report, [&] { return text; });
 }
 
 }  // namespace

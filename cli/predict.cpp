@@ -46,8 +46,6 @@ PredictionCounts predict_to_file(const std::string& out, const Model& model, con
 int run(const Arguments& arguments) {
   const std::string path = *arguments.text("TABLE");
   const std::string out = arguments.text("--out").value_or("-");
-  if (path == "-" && arguments.text("MODEL") == "-")
-    throw Error("Only one file can come from standard input.");
   const TableOptions options = table_options_from(arguments);
   const std::unique_ptr<Model> model = load_model(*arguments.text("MODEL"));
   Json report;

@@ -1,18 +1,20 @@
 #include "program.hpp"
 
-#include <fmt/core.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
-#include <cstring>
-#include <filesystem>
 #include <new>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/parallel.hpp>
+#include <thalweg/io/output_file.hpp>
 
 #include "commands.hpp"
+#include "file_rules.hpp"
 #include "parse.hpp"
 #include "report.hpp"
 #include "several_machines.hpp"
@@ -20,36 +22,10 @@
 namespace thalweg::cli {
 namespace {
 
-bool same_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  std::error_code failed;
-  if (first == "-" || second == "-" || fs::is_character_file(first, failed)) return false;
-  if (fs::equivalent(first, second, failed)) return true;
-  return fs::absolute(first, failed).lexically_normal() == fs::absolute(second, failed).lexically_normal();
-}
-
-std::vector<Option> files_given(const Command& command, const Arguments& arguments) {
-  std::vector<Option> files = command.positionals;
-  for (const OptionGroup& group : command.groups)
-    files.insert(files.end(), group.options.begin(), group.options.end());
-  std::erase_if(files, [&](const Option& option) {
-    const bool file = option.kind == Option::Kind::input_file || option.kind == Option::Kind::output_file;
-    return !file || !arguments.has(option.name);
-  });
-  return files;
-}
-
-void refuse_overwriting(const std::vector<Option>& files, const Arguments& arguments) {
-  for (const Option& output : files) {
-    for (const Option& other : files) {
-      const std::string path = *arguments.text(output.name);
-      if (output.kind == Option::Kind::output_file && &output != &other &&
-          same_file(path, *arguments.text(other.name))) {
-        throw Error(fmt::format("{} would overwrite the file given as {}. Choose another name.", output.name,
-                                other.name),
-                    {.file = path});
-      }
-    }
+// A file would otherwise be opened under the number of a closed stream, and be printed into.
+void plug_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
 }
 
@@ -61,14 +37,12 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
   int status = 0;
   if (invocation) {
     const std::vector<Option> files = files_given(*invocation->command, invocation->arguments);
-    refuse_overwriting(files, invocation->arguments);
+    settle_files(files, invocation->arguments);
     share_among(ranks, files, invocation->arguments);
     const ThreadLimit threads(invocation->arguments.count("--threads", 1).value_or(0));
     status = invocation->command->run(invocation->arguments);
   }
-  if (std::fflush(stdout) != 0) {
-    throw Error(fmt::format("Cannot write: {}.", std::strerror(errno)), {.file = "standard output"});
-  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw WriteError("-", errno);
   return status;
 }
 
@@ -76,6 +50,8 @@ int dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
 
 int run_program(const std::vector<std::string>& words, const Ranks& ranks) {
   const bool as_json = std::find(words.begin(), words.end(), "--json") != words.end();
+  plug_closed_streams();
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past `ulimit -f` is then an error like any other.
   try {
     int status = 0;
     ranks.together([&] { status = dispatch(words, ranks); });

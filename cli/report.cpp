@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include <thalweg/base/wording.hpp>
+#include <thalweg/io/output_file.hpp>
 
 #include "text_table.hpp"
 
@@ -87,11 +88,11 @@ std::string summary_of(const Run& run) {
                      counted(run.evaluations, "evaluation"), rounded(run.seconds, 2));
 }
 
-void print_json(const Json& report) { fmt::print("{}\n", report.text()); }
+void print_json(const Json& report) { write_file("-", report.text() + '\n'); }
 
 void print_text(const Arguments& arguments, const std::string& text) {
-  const bool taken = arguments.text("--path") == "-" || arguments.text("--out") == "-";
-  fmt::print(taken ? stderr : stdout, "{}", printable(text));
+  arguments.standard_output_taken() ? fmt::print(stderr, "{}", printable(text))
+                                    : write_file("-", printable(text));
 }
 
 int exit_status(const Run& run) {

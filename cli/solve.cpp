@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <optional>
 
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/matrix_market.hpp>
@@ -80,16 +79,13 @@ std::string text_of(const Solution& solution, const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  if (arguments.text("--out") == "-" && (arguments.has("--json") || arguments.text("--path") == "-"))
-    throw Error("--out - needs standard output for itself, so it cannot go with --json or --path -.");
   SolveOptions options{.descent = options_from(arguments),
                        .l2 = arguments.number("--l2").value_or(0),
                        .factor = !arguments.has("--no-factor"),
                        .check = arguments.has("--check")};
   options.descent.record_path = arguments.has("--path");
   RunFiles files(arguments);
-  std::optional<OutputFile> out;
-  if (arguments.has("--out")) out.emplace(*arguments.text("--out"));
+  files.open("--out");
   const std::string encoding = arguments.text("--encoding").value_or("");
   if (arguments.has("--start")) options.start = read_column(*arguments.text("--start"), encoding);
   const LinearSystem system =
@@ -103,15 +99,11 @@ int run(const Arguments& arguments) {
   if (chosen_method(options.descent) != "auto") options.descent.names = entry_names(system.a.columns);
   Vector residuals;
   const Solution solution = watched_run(system, options, residuals);
-  if (out) {
-    write_column(*out, solution.parameters);
-    out->commit();
-  }
+  files.write("--out", [&](OutputFile& out) { write_column(out, solution.parameters); });
   Json report = arguments.has("--json") ? json_of(solution, arguments) : Json();
   if (arguments.has("--path")) files.write_path(solution, entry_names(system.a.columns), report);
   files.write_plot([&] { return residual_figure(solution, residuals, options.l2 > 0); });
-  arguments.has("--json") ? print_json(report) : print_text(arguments, text_of(solution, arguments));
-  return exit_status(solution);
+  return files.finish(exit_status(solution), report, [&] { return text_of(solution, arguments); });
 }
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <cerrno>
+
+#include <thalweg/io/output_file.hpp>
 #include <thalweg/plot/figure.hpp>
 #include <thalweg/plot/runs.hpp>
 
@@ -84,6 +87,19 @@ std::string explore(nb::handle loss, const std::string& title, const std::vector
   return unlocked([&] { return web::Explorer(options).exported_page(); });
 }
 
+// Fails as Python's `open` does, and like it takes `-` for the name of a file.
+void write_text(const nb::bytes& name, const std::string& text) {
+  const std::string path(name.c_str(), name.size());
+  try {
+    const nb::gil_scoped_release release;
+    write_file(path == "-" ? "./-" : path, text);
+  } catch (const WriteError& error) {
+    errno = error.code();
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, path.c_str());
+    throw nb::python_error();
+  }
+}
+
 }  // namespace
 
 void bind_pictures(nb::module_& module) {
@@ -91,6 +107,7 @@ void bind_pictures(nb::module_& module) {
   module.def("draw_losses", draw_losses);
   module.def("draw_descent", draw_descent);
   module.def("explore", explore);
+  module.def("write_text", write_text);
 }
 
 }  // namespace thalweg::python

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
+from os import PathLike, fsencode
 from typing import NamedTuple, TypeAlias
 
+from . import _core
 from ._arrays import Array
 from ._core import Error
 
@@ -93,5 +94,5 @@ class Shown:
 
 
 def write_text(path: str | PathLike[str], text: str) -> None:
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(text)
+    """A write that fails leaves the old file as it was."""
+    _core.write_text(fsencode(path), text)

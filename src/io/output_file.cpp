@@ -1,43 +1,51 @@
 #include <thalweg/io/output_file.hpp>
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 #include <utility>
 
-#include <thalweg/base/error.hpp>
+#include <thalweg/io/file_path.hpp>
+
+#include "io/replacement.hpp"
 
 namespace thalweg {
 
+WriteError::WriteError(const std::string& path, int code, std::string_view hint)
+    : Error(fmt::format("Cannot write: {}.{}{}", std::strerror(code), hint.empty() ? "" : " ", hint),
+            {.file = path == "-" ? "standard output" : path}),
+      code_(code) {}
+
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) throw Error("The name of an output file is empty.");
-  struct stat existing{};
-  const bool exists = stat(path_.c_str(), &existing) == 0;
-  if (path_ == "-") {
-    stream_ = stdout;
-  } else if (exists && !S_ISREG(existing.st_mode)) {
-    stream_ = std::fopen(path_.c_str(), "wb");
-  } else {
-    if (exists && access(path_.c_str(), W_OK) != 0) fail();
-    const std::filesystem::path target =
-        exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
-    target_ = target;
-    for (int attempt = 0; stream_ == nullptr && (attempt == 0 || errno == EEXIST); ++attempt) {
-      temporary_ = target.parent_path() / fmt::format(".thalweg-{}-{}.tmp", getpid(), attempt);
-      stream_ = std::fopen(temporary_.c_str(), "w+bxe");
-    }
-    if (stream_ != nullptr && exists) fchmod(descriptor(), existing.st_mode & ACCESSPERMS);
-  }
-  if (stream_ == nullptr) fail();
+  if (path_.find('\0') != std::string::npos) throw Error("The name of an output file holds a null byte.");
+  const int opened = open_descriptor();
+  if (opened < 0) fail();
+  stream_ = fdopen(opened, "w");
+  if (stream_ != nullptr) return;
+  close(opened);
+  throw WriteError(path_, EBADF);
 }
 
 OutputFile::~OutputFile() {
-  if (stream_ != nullptr && stream_ != stdout) std::fclose(stream_);
-  if (!temporary_.empty()) std::remove(temporary_.c_str());
+  if (stream_ != nullptr) std::fclose(stream_);
+}
+
+int OutputFile::open_descriptor() {
+  if (const std::optional<int> given = path_ == "-" ? STDOUT_FILENO : descriptor_named(path_)) {
+    std::fflush(stdout);  // What the program has printed comes first.
+    return fcntl(*given, F_DUPFD_CLOEXEC, 0);
+  }
+  struct stat old{};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) fail();
+  if (exists && !S_ISREG(old.st_mode)) return open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  replacement_ = std::make_unique<Replacement>(path_, exists ? &old : nullptr);
+  return fcntl(replacement_->descriptor(), F_DUPFD_CLOEXEC, 0);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -47,17 +55,13 @@ void OutputFile::write(std::string_view bytes) {
 int OutputFile::descriptor() const { return fileno(stream_); }
 
 void OutputFile::commit() {
-  if (std::fflush(stream_) != 0) fail();
-  if (temporary_.empty()) return;
-  if (fsync(descriptor()) != 0 || std::fclose(std::exchange(stream_, nullptr)) != 0) fail();
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  temporary_.clear();
+  // The caller may have caught the failure of a write, and gone on.
+  if (std::ferror(stream_) != 0) throw WriteError(path_, EIO);
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail();
+  if (replacement_) replacement_->put_in_place();
 }
 
-void OutputFile::fail() const {
-  throw Error(fmt::format("Cannot write: {}.", std::strerror(errno)),
-              {.file = path_ == "-" ? "standard output" : path_});
-}
+void OutputFile::fail() const { throw WriteError(path_, errno); }
 
 void write_file(const std::string& path, std::string_view bytes) {
   OutputFile file(path);

@@ -73,6 +73,12 @@ std::string escaped(std::string_view text) {
   return shown;
 }
 
+std::string_view stripped(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blanks);
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+}
+
 std::string cited(std::string_view text) {
   constexpr std::size_t most_bytes = 80;
   if (text.size() <= most_bytes) return fmt::format("'{}'", escaped(text));

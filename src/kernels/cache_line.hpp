@@ -1,19 +1,20 @@
 #pragma once
 #include <cstddef>
 #include <memory>
-
-#include <thalweg/base/vector.hpp>
+#include <vector>
 
 namespace thalweg {
 
+inline constexpr std::size_t line_bytes = 64;
 /// The doubles in a line of the cache.
-inline constexpr std::size_t line_doubles = 8;
+inline constexpr std::size_t line_doubles = line_bytes / sizeof(double);
 
-/// The first entry that starts such a line. The storage needs `line_doubles` entries to spare.
-inline double* line_aligned(Span storage) {
+/// The first entry that starts such a line. The storage needs a line to spare.
+template <class T>
+T* line_aligned(std::vector<T>& storage) {
   void* start = storage.data();
-  std::size_t room = storage.size_bytes();
-  return static_cast<double*>(std::align(line_doubles * sizeof(double), sizeof(double), start, room));
+  std::size_t room = storage.size() * sizeof(T);
+  return static_cast<T*>(std::align(line_bytes, sizeof(T), start, room));
 }
 
 }  // namespace thalweg

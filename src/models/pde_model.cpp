@@ -23,6 +23,8 @@ class PdeModel final : public Model {
   const Coding& coding() const override { return coding_; }
   std::vector<std::string> targets() const override { return solution_.frame.unknown_names(); }
 
+  void check(const Table& table) const override { pde::require_in_domain(solution_.frame, table); }
+
   void predict(const DesignRows& inputs, Matrix& out) const override {
     std::vector<Vector> coordinates(coding_.features.size(), Vector(out.rows()));
     for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {

@@ -18,6 +18,7 @@ void add_note(const std::string& note, PredictionCounts& counts) {
 Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts) {
   const Coding& coding = model.coding();
   const std::vector<std::size_t> rows = gapless_rows(table, feature_columns(table, coding));
+  model.check(table);
   const bool sparse = model.takes_sparse() && better_sparse(coding, rows.size());
   const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
   Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), model.targets().size()));

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -14,6 +13,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/kernels/matrix_product.hpp>
 
+#include "kernels/cache_line.hpp"
 #include "network/layer_kernel.hpp"
 
 namespace thalweg {
@@ -105,9 +105,7 @@ void Layers<T>::reserve(std::size_t batch) {
   for (std::size_t i = 0; i < shape_.layers(); ++i) total += 2 * room(width(i));
   memory_.assign(total + kernel_slack, 0);
 
-  void* start = memory_.data();
-  std::size_t bytes = memory_.size() * sizeof(T);
-  T* next = static_cast<T*>(std::align(64, total * sizeof(T), start, bytes));
+  T* next = line_aligned(memory_);
   const auto take = [&](std::size_t units) { return std::exchange(next, next + room(units)); };
   for (T*& block : carried_) block = take(widest);
   for (std::size_t i = 0; i < shape_.layers(); ++i) {

@@ -9,6 +9,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "pde/contradictions.hpp"
 #include "pde/statements.hpp"
 
 namespace thalweg::pde {
@@ -105,6 +106,7 @@ void check_problem(const Problem& problem) {
   }
   check_count(problem, measurements, "measurement", 0, most_measurements);
   check_all_is_used(problem, constraints_of(problem));
+  refuse_contradictions(problem);
   if (measurements == 0 && problem.equations.size() < problem.unknowns.size()) {
     throw Error(fmt::format("{} cannot settle {}.", counted(problem.equations.size(), "equation"),
                             counted(problem.unknowns.size(), "unknown")),
@@ -120,9 +122,7 @@ void check_points(const Problem& problem, const std::vector<Vector>& coordinates
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     const Coordinate& range = problem.domain[axis];
     for (const double value : coordinates[axis]) {
-      if (std::isnan(value) || range.holds(value)) continue;
-      throw Error(fmt::format("{} = {} is outside the domain, which runs from {} to {}.", range.name, value,
-                              range.low, range.high));
+      if (!std::isnan(value) && !range.holds(value)) throw outside_error(range, value);
     }
   }
 }
@@ -156,6 +156,12 @@ Vector values_of(std::span<const Constant> constants) {
   Vector values(constants.size());
   std::ranges::transform(constants, values.begin(), &Constant::value);
   return values;
+}
+
+Error outside_error(const Coordinate& range, double value, Place place) {
+  return Error(fmt::format("{} = {} is outside the domain, which runs from {} to {}.", range.name, value,
+                           range.low, range.high),
+               std::move(place));
 }
 
 Error placed(const Error& error, const std::string& file, std::size_t line) {

@@ -24,6 +24,8 @@ void check_samples(const Problem& problem, const Samples& samples);
 std::vector<std::string> names_of(std::span<const Constant> constants);
 Vector values_of(std::span<const Constant> constants);
 
+Error outside_error(const Coordinate& range, double value, Place place = {});
+
 /// The same error, in a line of a file.
 Error placed(const Error& error, const std::string& file, std::size_t line);
 

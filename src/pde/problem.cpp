@@ -17,15 +17,10 @@ constexpr double rounding_slack = 1e-4;
 
 Samples points_in(const Problem& problem, const Table& table) {
   if (table.rows == 0) throw Error("The table has no rows.", {.file = table.file});
+  require_in_domain(problem, table);
   Samples points{.notes = table.notes};
   for (const Coordinate& range : problem.domain) {
     const ConstSpan values = table.numbers(range.name);
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      if (std::isnan(values[row]) || range.holds(values[row])) continue;
-      throw Error(fmt::format("{} = {} is outside the domain, which runs from {} to {}.", range.name,
-                              values[row], range.low, range.high),
-                  table.place(row, table.column(range.name)));
-    }
     points.coordinates.emplace_back(values.begin(), values.end());
   }
   return points;
@@ -69,6 +64,16 @@ std::vector<std::string> Problem::coordinate_names() const {
 }
 
 std::vector<std::string> Problem::parameter_names() const { return names_of(parameters); }
+
+void require_in_domain(const Problem& problem, const Table& table) {
+  for (const Coordinate& range : problem.domain) {
+    const ConstSpan values = table.numbers(range.name);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (std::isnan(values[row]) || range.holds(values[row])) continue;
+      throw outside_error(range, values[row], table.place(row, table.column(range.name)));
+    }
+  }
+}
 
 Samples read_points(const Problem& problem, const std::string& path, const TableOptions& options) {
   return points_in(problem, table_with_coordinates(problem, path, options));

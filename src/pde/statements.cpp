@@ -21,12 +21,6 @@ std::size_t index_of(const Names& names, std::string_view name) {
   return std::ranges::find(names, name) - names.begin();
 }
 
-std::string trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return {};
-  return std::string(text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first));
-}
-
 // Reads `xxt` or `r_theta` as a run of coordinates, trying longer names first.
 std::optional<Orders> orders_in(std::string_view suffix, const Names& coordinates) {
   Orders orders{};
@@ -108,7 +102,7 @@ class Reader {
         orders.push_back(derivative->orders);
       }
     }
-    if (derivatives.empty()) throw Error(fmt::format("{} has no unknown in it.", cited(trimmed(text))));
+    if (derivatives.empty()) throw Error(fmt::format("{} has no unknown in it.", cited(stripped(text))));
     Constraint result{kind, statement, equation.difference, derivatives, JetBasis(orders)};
     if (kind != Kind::condition) return result;
     const std::string& unknown = unknowns_[derivatives.front().unknown];
@@ -119,11 +113,11 @@ class Reader {
   // Reads `x=0`.
   void fix(Constraint& condition, const std::string& item) const {
     const std::size_t equals = item.find('=');
-    const std::string name = trimmed(item.substr(0, equals));
+    const std::string name(stripped(item.substr(0, equals)));
     const std::size_t axis = index_of(coordinates_, name);
     if (equals == std::string::npos || axis == coordinates_.size()) {
       throw Error(fmt::format("Before the colon, give the value of a coordinate ({}), not {}.",
-                              listed(coordinates_), cited(trimmed(item))));
+                              listed(coordinates_), cited(stripped(item))));
     }
     if (condition.fixed[axis]) {
       throw Error(fmt::format("{} is set twice. Write one condition for each face.", name));
@@ -133,10 +127,7 @@ class Reader {
     for (const double end : {range.low, range.high}) {
       if (std::abs(value - end) <= 1e-12 * range.length()) value = end;
     }
-    if (value < range.low || value > range.high) {
-      throw Error(fmt::format("{} = {} is outside the domain, which runs from {} to {}.", name, value,
-                              range.low, range.high));
-    }
+    if (value < range.low || value > range.high) throw outside_error(range, value);
     condition.fixed[axis] = value;
   }
 
@@ -146,7 +137,8 @@ class Reader {
       throw Error(fmt::format("A condition begins with where it holds, as in \"{}={}: {} = 0\".",
                               coordinates_[0], rounded(problem_.domain[0].low, 15), unknowns_[0]));
     }
-    Constraint result = constraint(Kind::condition, statement, trimmed(statement.text.substr(colon + 1)));
+    Constraint result =
+        constraint(Kind::condition, statement, std::string(stripped(statement.text.substr(colon + 1))));
     for (std::size_t begin = 0; begin <= colon;) {
       const std::size_t end = std::min(statement.text.find(',', begin), colon);
       fix(result, statement.text.substr(begin, end - begin));
@@ -181,7 +173,7 @@ std::vector<Constraint> constraints_of(const Problem& problem) {
 double value_of(const std::string& text, std::span<const Constant> constants) {
   double value = 0;
   BatchEvaluator(Formula(text), {.scalars = names_of(constants)}).values({values_of(constants)}, {&value, 1});
-  if (!std::isfinite(value)) throw Error(fmt::format("{} is not a finite number.", cited(trimmed(text))));
+  if (!std::isfinite(value)) throw Error(fmt::format("{} is not a finite number.", cited(stripped(text))));
   return value;
 }
 

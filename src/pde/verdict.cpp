@@ -8,6 +8,7 @@
 #include <thalweg/io/unicode.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "pde/contradictions.hpp"
 #include "pde/inverse.hpp"
 
 namespace thalweg::pde {
@@ -34,33 +35,53 @@ std::string where_it_is_worst(const Evidence& evidence) {
   return fmt::format("in '{}' near {}", escaped(evidence.system.constraints[worst].source.text), place);
 }
 
+struct ConditionCount {
+  std::size_t needed = 0;
+  std::size_t given = 0;
+  std::string words;
+};
+
 // A rule of thumb: along each coordinate, a condition for each order of each unknown's derivatives.
-std::string note_on_too_few_conditions(const System& system) {
+std::vector<ConditionCount> count_conditions(const System& system) {
   const Problem& problem = system.problem;
-  std::size_t spare = 0;
+  std::vector<ConditionCount> counts;
   for (std::size_t axis = 0; axis < problem.domain.size(); ++axis) {
     if (problem.domain[axis].periodic) continue;
     std::vector<std::size_t> orders(problem.unknowns.size());
-    std::size_t given = std::ranges::count(system.faces, axis, &Face::axis), needed = 0;
+    ConditionCount& count = counts.emplace_back();
+    count.given = std::ranges::count(system.faces, axis, &Face::axis);
     for (const Constraint& constraint : system.constraints) {
-      given += constraint.fixed[axis] ? 1 : 0;
+      count.given += constraint.fixed[axis] ? 1 : 0;
       if (constraint.kind != Constraint::Kind::equation) continue;
       for (const Derivative& derivative : constraint.derivatives) {
         orders[derivative.unknown] =
             std::max<std::size_t>(orders[derivative.unknown], derivative.orders[axis]);
       }
     }
-    for (const std::size_t order : orders) needed += order;
-    if (given < needed) {
-      return fmt::format(
-          " This may be one solution of many: the derivatives by {} call for {}, and it has {}.",
-          problem.domain[axis].name, counted(needed, "condition"), given);
-    }
+    for (const std::size_t order : orders) count.needed += order;
+    count.words = fmt::format("the derivatives by {} call for {}, and it has {}", problem.domain[axis].name,
+                              counted(count.needed, "condition"), count.given);
+  }
+  return counts;
+}
+
+std::string note_on_too_few_conditions(const System& system) {
+  std::size_t spare = 0;
+  for (const auto& [needed, given, words] : count_conditions(system)) {
+    if (given < needed) return fmt::format(" This may be one solution of many: {}.", words);
     spare += given - needed;
   }
-  if (spare > 0 || problem.parameters.empty()) return {};
+  if (spare > 0 || system.problem.parameters.empty()) return {};
   return fmt::format(" No data and no extra condition settle {}, so other values may do as well.",
-                     listed(problem.parameter_names()));
+                     listed(system.problem.parameter_names()));
+}
+
+std::string note_on_too_many_conditions(const System& system) {
+  for (const auto& [needed, given, words] : count_conditions(system)) {
+    if (given > needed + system.problem.parameters.size())
+      return fmt::format(" The conditions may contradict the equations: {}.", words);
+  }
+  return {};
 }
 
 std::string note_on_misfit(double misfit, bool in_a_pattern) {
@@ -78,13 +99,15 @@ std::string note_on_redundancy(const std::vector<std::string>& names) {
       listed(names), names.size() == 1 ? "it" : "them");
 }
 
-std::string advice(const SolveResult& result) {
+std::string advice(const SolveResult& result, const System& system) {
+  if (std::string jump = note_on_jump(system.problem); !jump.empty()) return jump;
   if (result.method != "lm") {
     return fmt::format(" {} The method lm does not depend on it.",
                        result.diagnosis ? result.diagnosis->message : "");
   }
   if (result.outcome != Outcome::stalled) return {};
   if (result.residual < 1e-7) return " That is near the limit of double precision for this method.";
+  if (std::string excess = note_on_too_many_conditions(system); !excess.empty()) return excess;
   return " Look there for conditions that contradict each other, a jump or a singularity; or try another "
          "seed.";
 }
@@ -146,7 +169,7 @@ void give_verdict(SolveResult& result, const Evidence& evidence) {
     result.message += fmt::format(
         " On fresh points the residual is {} of the size of the terms, above the tolerance {}. It is largest "
         "{}.{}",
-        residual, tolerance, where_it_is_worst(evidence), advice(result));
+        residual, tolerance, where_it_is_worst(evidence), advice(result, evidence.system));
   }
   if (result.misfit && result.outcome != Outcome::invalid_start)
     result.message += note_on_misfit(*result.misfit, evidence.misses_data);

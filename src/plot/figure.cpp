@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plot/level_labels.hpp"
 #include "plot/marks.hpp"
 #include "plot/svg_text.hpp"
 #include "plot/ticks.hpp"
@@ -160,7 +161,7 @@ Block panel_block(const Panel& panel, bool with_legend) {
   }
   if (panel.heat_map)
     inside += svg_heat_map(panel.heat_map->field, colour_range(panel.heat_map->field), frame);
-  inside += svg_contours(panel.contours, frame);
+  inside += svg_contours(panel.contours, frame) + svg_level_labels(panel, frame);
   for (const Series& series : panel.series) inside += svg_series(series, colour_of(panel, series), frame);
 
   const double left = std::max(widest(upright_ticks), 30.0) + 34;

@@ -8,11 +8,7 @@
 namespace thalweg::plot {
 namespace {
 
-Tick tick_at(double value, int digits) {
-  std::string label;
-  for (const char letter : rounded(value, digits)) label += letter == '-' ? "−" : std::string(1, letter);
-  return {value, label};
-}
+Tick tick_at(double value, int digits) { return {value, figure_label(value, digits)}; }
 
 std::vector<Tick> linear_ticks(Interval range, double most) {
   const double step = round_step(range.width() / most);
@@ -28,6 +24,12 @@ std::vector<Tick> linear_ticks(Interval range, double most) {
 }
 
 }  // namespace
+
+std::string figure_label(double value, int digits) {
+  std::string label;
+  for (const char letter : rounded(value, digits)) label += letter == '-' ? "−" : std::string(1, letter);
+  return label;
+}
 
 double round_step(double least) {
   const double power = std::pow(10.0, std::floor(std::log10(least)));

@@ -11,6 +11,9 @@ struct Tick {
   std::string label;
 };
 
+/// To at most `digits` significant digits, with a true minus sign.
+std::string figure_label(double value, int digits);
+
 /// The smallest of 1, 2 or 5 times a power of ten that is at least `least`.
 double round_step(double least);
 

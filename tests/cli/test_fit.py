@@ -142,6 +142,7 @@ def test_fixed_steps_go_from_the_given_start(thalweg, fit, tmp_path):
         (LINE, "--target y --drop x", "no column to fit"),
         (LINE, "--target y --start z=1", "not a parameter"),
         (LINE, "--target y --validation 0.01", "none to validate"),
+        (LINE, "--target y --validation 0", "holds out no rows"),
         (LINE, "--target y --validation 20%", "such as 0.2"),
         (TOWNS, "--target sold --check", "closed form"),
         (TOWNS, "--target sold --model poisson", "holds text"),
@@ -167,3 +168,14 @@ def test_the_report_for_people(thalweg, examples):
         "R²",
     ):
         assert words in text
+
+
+def test_the_report_leaves_out_the_class_that_others_are_measured_against(thalweg):
+    table = "x,y\n" + "".join(f"{i % 7},{'abc'[i % 3]}\n" for i in range(30))
+    plain, penalised = (
+        thalweg.run("fit", "-", "--target", "y", "--l2", l2, stdin=table).stdout for l2 in (0, 1)
+    )
+    assert "Classes are measured against 'a'" in plain
+    assert "a: x" not in plain
+    assert "b: x" in plain
+    assert "a: x" in penalised

@@ -153,6 +153,7 @@ def test_conditions_that_contradict_stall_and_still_give_values(thalweg, tmp_pat
     report = thalweg.json("pde", "-", "--at", points, "--out", "out.csv", stdin=problem, status=1)
     assert report["outcome"] == "stalled"
     assert "largest in 'u_t = 0' near t = " in report["message"]
+    assert "call for 1 condition, and it has 2" in report["message"]
     assert read_table((tmp_path / "out.csv").read_text()) == [{"t": 1, "u": 1}]
 
 
@@ -219,3 +220,44 @@ def test_options_that_cannot_be_honoured_are_refused(thalweg, examples):
     assert "takes no rate" in thalweg.error("pde", examples / "wall.toml", "--method", "lm", "--rate", 1)
     assert "go together" in thalweg.error("pde", examples / "wall.toml", "--out", "values.csv")
     assert "tolerance" in thalweg.error("pde", examples / "wall.toml", "--tolerance", 0)
+
+
+def heat(*conditions, more=""):
+    return ode("u_t = u_xx", *conditions, more=more) + "x = [0, 1]\n"
+
+
+@pytest.mark.parametrize(
+    ("problem", "place"),
+    [
+        (ode("u_t = -u", "t=0: u = 1", "t=0: 2*u = 3"), "t = 0"),
+        (heat("x=1: u_x + 2*u = t", "x=1: u + u_x/2 = t"), "x = 1"),
+        (heat("t=0: u = sin(pi*x)", "t=0, x=0.5: u = 0"), "t = 0, x = 0.5"),
+        (heat("x=0: u = 0", "x=1: u = 1", more='periodic = ["x"]'), "x = 1"),
+    ],
+)
+def test_conditions_that_contradict_each_other_are_refused(thalweg, problem, place):
+    report = thalweg.json("pde", "-", stdin=problem, status=2)
+    assert report["message"].endswith(f"contradict each other at {place}.")
+    assert report["line"] == 3
+
+
+@pytest.mark.parametrize(
+    ("problem", "words"),
+    [
+        (heat("t=0: u = 1", "x=0: u = 0"), "'x=0: u = 0' contradict each other at t = 0, x = 0."),
+        (heat("t=0: u = x", more='periodic = ["x"]'), "'t=0: u = x' differs at the two ends of x"),
+        (heat("t=0: u = sin(3.1416*x)", "t=0, x=1: u = 0", "x=1: u = 0"), None),
+        (heat("t=0: u = 1", "t=0: u_t = 0", "t=0: u^2 = 1", "t=0: 2*u = 2"), None),
+        (heat("x=0: u_x + u = 1", "x=0: u_x - u = 2"), None),
+    ],
+)
+def test_a_jump_is_named_and_nothing_else_is(thalweg, problem, words):
+    message = thalweg.json("pde", "-", "--steps", 0, stdin=problem)["message"]
+    assert words in message if words else "jump" not in message
+
+
+def test_predict_names_the_line_of_a_point_outside_the_domain(thalweg):
+    thalweg.json("pde", "-", "--steps", 0, "--save", "u.json", stdin=ode("u_t = -u", "t=0: u = 1"))
+    report = thalweg.json("predict", "u.json", "-", stdin="t\n0.5\nNA\n3\n", status=2)
+    assert (report["line"], report["column"]) == (4, 1)
+    assert "t = 3 is outside the domain" in report["message"]

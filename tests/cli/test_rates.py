@@ -1,7 +1,9 @@
 """Several rates in one command."""
 
+import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 JOBS = {
@@ -32,3 +34,16 @@ def test_what_concerns_one_run_is_refused(thalweg, job, tmp_path):
     assert "with --rates" in thalweg.error(*job, "--rates", "0.1,0.2", "--path", "path.csv")
     assert "positive" in thalweg.error(*job, "--rates", "0.1,-1")
     assert not (tmp_path / "path.csv").exists()
+
+
+def test_the_contours_of_a_plot_carry_their_levels(thalweg):
+    thalweg.json("minimize", "x^2+y^2", "--start", "x=3,y=4", "--plot", "bowl.svg")
+    picture = (thalweg.folder / "bowl.svg").read_text()
+    labels = np.array(
+        re.findall(r'class="level" transform="translate\((\S+) (\S+)\).*?>([\d.]+)</text>', picture), float
+    )
+    bottom = np.array(re.search(r"M(\S+) ([\d.]+)m-6-6", picture).groups(), float)
+    start = np.array(re.search(r'M(\S+) ([\d.]+)h.01" fill="none" stroke="#222222"', picture).groups(), float)
+    places = (labels[:, :2] - bottom) / (start - bottom) * [3, 4]
+    assert len(labels) >= 8
+    assert (places**2).sum(axis=1) == pytest.approx(labels[:, 2], rel=0.03)

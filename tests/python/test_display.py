@@ -1,6 +1,7 @@
 import doctest
 import importlib
 import pkgutil
+import resource
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,3 +39,18 @@ def test_a_result_draws_its_map_and_keeps_names_as_text(tmp_path):
     assert {"<b>", "a&b", "step"} <= set(ElementTree.parse(tmp_path / "run.svg").getroot().itertext())
     assert "<b>" not in result._repr_html_()
     assert "<img" in result._repr_html_()
+
+
+def test_a_write_that_fails_leaves_the_old_file(tmp_path):
+    result, file = thalweg.minimize("x^2", {"x": 1}), tmp_path / "run.svg"
+    file.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(OSError, match="File too large"):
+            result.plot(file)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [found.read_text() for found in tmp_path.iterdir()] == ["old"]
+    with pytest.raises(FileNotFoundError, match="absent"):
+        thalweg.explore("x^2", steps=1).save(tmp_path / "absent/map.html")

@@ -20,6 +20,8 @@ class Model {
   virtual const Coding& coding() const = 0;
   /// What it predicts. The solution of a system of equations has several.
   virtual std::vector<std::string> targets() const { return {coding().target}; }
+  /// Throws an Error that names the place of a row for which it can have no answer.
+  virtual void check(const Table& /*table*/) const {}
   /// Fills a row of `out` for each row of `inputs`: each target, or for a classifier the probability of
   /// each class. Inputs have no gaps, and are dense unless `takes_sparse`.
   virtual void predict(const DesignRows& inputs, Matrix& out) const = 0;

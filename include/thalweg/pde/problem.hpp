@@ -72,6 +72,9 @@ struct Problem {
 /// of any mistake.
 Problem read_problem(const std::string& path, const TableOptions& data_options = {});
 
+/// Throws an Error that names the place in the table of a point outside the domain.
+void require_in_domain(const Problem& problem, const Table& table);
+
 /// The points of a table that has a column for each coordinate. A gap is NaN. Throws an Error for a point
 /// outside the domain.
 Samples read_points(const Problem& problem, const std::string& path, const TableOptions& options = {});

@@ -1,6 +1,7 @@
 #include "echo/files/sound_file.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -100,6 +101,35 @@ double promised_seconds(SNDFILE* file) {
   return 0;
 }
 
+sf_count_t write_to_sink(const void* bytes, sf_count_t count, void* data) {
+  Sink& sink = *static_cast<Sink*>(data);
+  sf_count_t done = 0;
+  while (done < count && sink.error == 0) {
+    const ssize_t written = write(sink.descriptor, static_cast<const char*>(bytes) + done, count - done);
+    if (written >= 0)
+      done += written;
+    else if (errno != EINTR)
+      sink.error = errno;
+  }
+  return done;
+}
+
+SF_VIRTUAL_IO calls_on_a_sink() {
+  static constexpr auto descriptor = [](void* sink) { return static_cast<Sink*>(sink)->descriptor; };
+  return {.get_filelen = [](void* sink) -> sf_count_t {
+            struct stat status{};
+            return fstat(descriptor(sink), &status) == 0 ? status.st_size : -1;
+          },
+          .seek = [](sf_count_t offset, int from, void* sink) -> sf_count_t {
+            return lseek(descriptor(sink), offset, from);
+          },
+          .read = [](void* bytes, sf_count_t count, void* sink) -> sf_count_t {
+            return read(descriptor(sink), bytes, count);
+          },
+          .write = write_to_sink,
+          .tell = [](void* sink) -> sf_count_t { return lseek(descriptor(sink), 0, SEEK_CUR); }};
+}
+
 }  // namespace
 
 SoundReader::SoundReader(const std::string& path)
@@ -129,11 +159,13 @@ std::optional<std::string> SoundReader::note_on_early_end() const {
 
 SoundWriter::SoundWriter(const std::string& path, const SF_INFO& like)
     : path_(path), output_(path), info_(output_format(path, like)) {
-  if (path == "-" || lseek(output_.descriptor(), 0, SEEK_CUR) < 0) {
+  if (output_.in_place()) {
     spool_.reset(std::tmpfile());
     if (!spool_) fail(std::strerror(errno));
   }
-  file_.reset(sf_open_fd(spool_ ? fileno(spool_.get()) : output_.descriptor(), SFM_WRITE, &info_, SF_FALSE));
+  sink_.descriptor = spool_ ? fileno(spool_.get()) : output_.descriptor();
+  SF_VIRTUAL_IO calls = calls_on_a_sink();
+  file_.reset(sf_open_virtual(&calls, SFM_WRITE, &info_, &sink_));
   if (!file_) fail(sf_strerror(nullptr));
   // That chunk holds the time of day, so two runs would differ.
   sf_command(file_.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
@@ -163,6 +195,7 @@ void SoundWriter::write(std::span<const double> frames) {
 
 void SoundWriter::commit() {
   if (const int error = sf_close(file_.release()); error != SF_ERR_NO_ERROR) fail(sf_error_number(error));
+  if (sink_.error != 0) throw WriteError(path_, sink_.error);
   if (spool_) {
     std::rewind(spool_.get());
     std::string bytes(1 << 16, '\0');
@@ -175,6 +208,7 @@ void SoundWriter::commit() {
 }
 
 void SoundWriter::fail(const char* reason) const {
+  if (sink_.error != 0) throw WriteError(path_, sink_.error);
   throw Error(fmt::format("Cannot write the sound. {}", reason),
               {.file = path_ == "-" ? "standard output" : path_});
 }

@@ -42,6 +42,12 @@ class SoundReader {
   bool ended_ = false;
 };
 
+/// Where libsndfile's bytes go. The library itself overlooks a write that fails as it closes a file.
+struct Sink {
+  int descriptor = -1;
+  int error = 0;  ///< The `errno` of the first write that failed.
+};
+
 /// A sound file with the rate, channels and sample format of another. It appears whole or not at all.
 class SoundWriter {
  public:
@@ -59,6 +65,7 @@ class SoundWriter {
   OutputFile output_;
   /// A pipe gets the file once it is whole, as most headers state a length.
   std::unique_ptr<std::FILE, CloseFile> spool_;
+  Sink sink_;
   SF_INFO info_;
   std::unique_ptr<SNDFILE, CloseSound> file_;
   std::vector<int> integers_;
