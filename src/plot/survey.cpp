@@ -60,9 +60,8 @@ bool is_dip(const Matrix& values, std::size_t row, std::size_t column) {
 
 std::optional<Vector> bottom_from(const Objective& objective, ConstSpan point, double seconds) {
   Result result = minimize(objective, point, {.stop = {.seconds = seconds}});
-  const bool on_kink =
-      result.outcome == Outcome::stalled && result.message.find("is on a kink") != std::string::npos;
-  if (result.outcome != Outcome::converged && !on_kink) return {};
+  if (result.outcome != Outcome::converged && !(result.outcome == Outcome::stalled && result.on_kink))
+    return {};
   return std::move(result.parameters);
 }
 

@@ -1,7 +1,7 @@
 // The list of runs, and the settings, slider and diagnosis of the chosen one.
 
 import { byId, fill, html, onNumber, setNumber, setText } from "./dom.js";
-import { colourOf, diagnosisOf, figure, letterOf, nameOf, statusOf } from "./wording.js";
+import { colourOf, figure, letterOf, nameOf, statusOf } from "./wording.js";
 
 /** @import { Opening, Race, Settings } from "./types.js" */
 
@@ -82,7 +82,7 @@ export class RacePanel {
     const invitation =
       "All four start at the same place, and step downhill by their rate times the slope. " +
       "Pick the one that you think will get to the cross first, or just press Play.";
-    setText(byId("diagnosis", HTMLElement), asking ? invitation : diagnosisOf(trails[scene.chosen]));
+    setText(byId("diagnosis", HTMLElement), asking ? invitation : trails[scene.chosen].message);
   }
 
   /** @param {number} run */

@@ -77,8 +77,3 @@ export function headlineOf({ scene, trails }, step, guess) {
   if (trails.every((trail) => trail.bottom === null)) return "No bottom was found from this start.";
   return `No run reaches the bottom in ${scene.steps} step${scene.steps === 1 ? "" : "s"}.`;
 }
-
-/** The library's verdict, with its advice for the command line put in terms of the page. @param {Trail} trail */
-export function diagnosisOf({ message }) {
-  return message.replace(/Leave out --[^.]* choose\./, "The method auto needs no tuning.");
-}
