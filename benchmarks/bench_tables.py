@@ -3,7 +3,8 @@
 import json
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,19 @@ from harness import BUILD, THREADS, Row, best_seconds, main, run_json, scratch
 # isort: split
 import numpy as np
 import polars as pl
-from sklearn.linear_model import LogisticRegression
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 
 ROWS, COLUMNS = 500_000, 50
 SAME_LOSS = 1e-8
+
+Columns = dict[str, Any]
+
+
+def numbered(columns: Any) -> Columns:
+    return {f"x{j}": column for j, column in enumerate(columns)}
 
 
 def numbers_file() -> Path:
@@ -100,6 +109,80 @@ def fitting() -> Iterator[Row]:
     yield Row("That 250 MB CSV to a logistic fit, whole command", seconds, peers, 2, note=note)
 
 
+def tiny_table(random: np.random.Generator) -> Columns:
+    x = random.normal(size=(5, 100))
+    return numbered(x) | {"y": x.sum(axis=0) + random.normal(size=100)}
+
+
+def wide_table(random: np.random.Generator) -> Columns:
+    x = random.normal(size=(20_000, 1000))
+    return numbered(x) | {"y": x[:20].sum(axis=0) + random.normal(size=1000)}
+
+
+def tall_table(random: np.random.Generator) -> Columns:
+    x = random.normal(size=(3, 10_000_000))
+    return numbered(x) | {"y": x.sum(axis=0) + random.normal(size=x.shape[1])}
+
+
+def levels_table(random: np.random.Generator) -> Columns:
+    x, shop = random.normal(size=(5, 500_000)), random.integers(5000, size=500_000)
+    score = x.sum(axis=0) / 2 + random.normal(size=5000)[shop] + random.logistic(size=len(shop))
+    return numbered(x) | {"shop": np.char.add("shop ", shop.astype(str)), "y": (score > 0).astype(int)}
+
+
+def rare_table(random: np.random.Generator) -> Columns:
+    x = random.normal(size=(20, 500_000))
+    x = x[:, np.argsort(x.sum(axis=0) / 4 + random.logistic(size=x.shape[1]))]
+    return numbered(x) | {"y": np.repeat(["genuine", "fraud"], [499_500, 500])}
+
+
+def shape_file(make: Callable[[np.random.Generator], Columns]) -> Path:
+    path = scratch() / f"{make.__name__}.csv"
+    if not path.exists():
+        pl.DataFrame(make(np.random.default_rng(2))).write_csv(path, float_precision=4)
+    return path
+
+
+def peer_arrays(path: Path) -> tuple[Any, Any]:
+    """The text `shop` becomes sparse columns, for all levels but the first."""
+    table = pl.read_csv(path, schema_overrides={"shop": pl.Categorical} if "levels" in path.name else None)
+    y = table.drop_in_place("y")
+    if y.dtype == pl.String:
+        y = y == y[0]
+    if "shop" not in table.columns:
+        return table.to_numpy(), y.to_numpy()
+    shop = table.drop_in_place("shop")
+    codes, coded = shop.to_physical().to_numpy(), (shop != "shop 0").to_numpy()
+    levels = sparse.csr_array((coded.astype(float), codes, np.arange(len(codes) + 1)))
+    return sparse.hstack([sparse.csr_array(table.to_numpy()), levels], format="csr"), y.to_numpy()
+
+
+def shapes() -> Iterator[Row]:
+    """Each peer has its fastest solver, at the loosest tolerance that reaches the same loss."""
+    ridge = partial(Ridge, solver="cholesky", copy_X=False)
+    many_levels = LogisticRegression(C=1, solver="newton-cg", tol=1e-6)
+    rare = LogisticRegression(C=np.inf, solver="lbfgs", tol=1e-6)
+    for work, make, l2, peer in (
+        ("linear, 100 × 5", tiny_table, 0, ridge(alpha=0)),
+        ("ridge, 1,000 × 20,000", wide_table, 1, ridge(alpha=1000)),
+        ("linear, 1e7 × 3", tall_table, 0, ridge(alpha=0)),
+        ("logistic, 500,000 rows, 5 columns and 5,000 levels", levels_table, 1e-6, many_levels),
+        ("logistic, 500,000 × 20, 0.1% in one class, sorted", rare_table, 0, rare),
+    ):
+        path = shape_file(make)
+        words = ["fit", path, "--target", "y", "--l2", l2, "--save", scratch() / "model.json"]
+        seconds, megabytes, report = whole_command(*words)
+        peers = {"polars + scikit-learn": best_seconds(lambda: peer.fit(*peer_arrays(path)), 2)}  # noqa: B023
+        x, y = peer_arrays(path)
+        fit = log_loss(y, peer.predict_proba(x)) if is_classifier(peer) else np.var(y - peer.predict(x))
+        excess = fit + l2 * np.sum(peer.coef_**2) - report["loss"]
+        note = (
+            f"With `--save`; the peer without start-up or imports, and {excess:.0e} above our loss. "
+            f"{path.stat().st_size / 1e6:.3g} MB; peak memory {megabytes:.0f} MB"
+        )
+        yield Row(f"Whole `fit`: {work}", seconds, peers, 2, note=note)
+
+
 def predicting() -> Iterator[Row]:
     path, model, out = mixed_file(), scratch() / "model.json", scratch() / "predictions.csv"
     coefficients = run_json("thalweg", "fit", path, "--target", "y", "--save", model, "--json")["parameters"]
@@ -120,4 +203,4 @@ def predicting() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__file__, reading, fitting, predicting)
+    main(__file__, reading, fitting, shapes, predicting)

@@ -6,6 +6,10 @@
 #include <cstdint>
 #include <new>
 
+#include <thalweg/base/parallel.hpp>
+
+#include "base/huge_pages.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -19,10 +23,13 @@ ColumnBlock::ColumnBlock(std::size_t rows, std::size_t columns) : rows_(rows), s
   if (bytes == 0) return;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  advise_huge_pages(memory, bytes);
   values_ = {static_cast<double*>(memory), Unmap{bytes}};
+}
+
+void ColumnBlock::claim_pages() {
+  const std::size_t pages = values_ ? values_.get_deleter().bytes / huge_page : 0;
+  parallel_for(pages, [&](std::size_t page) { values_.get()[page * (huge_page / sizeof(double))] = 0; });
 }
 
 void ColumnBlock::release(Span column) {

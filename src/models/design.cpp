@@ -10,6 +10,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "base/huge_pages.hpp"
 #include "io/packet.hpp"
 #include "models/choose_coding.hpp"
 #include "models/encode.hpp"
@@ -33,7 +34,8 @@ RowFilter usable_rows(const Table& table, const Coding& coding, const DesignOpti
 }
 
 Vector values_at(ConstSpan values, const Rows& rows) {
-  Vector chosen(rows.size());
+  Vector chosen;
+  resize_large(chosen, rows.size());
   std::ranges::transform(rows, chosen.begin(), [&](std::size_t row) { return values[row]; });
   return chosen;
 }

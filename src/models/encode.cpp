@@ -10,6 +10,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "base/huge_pages.hpp"
 #include "models/levels.hpp"
 
 namespace thalweg {
@@ -138,13 +139,13 @@ void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, Table
 // A column of numbers keeps its zeros, so that a solver can centre it.
 SparseMatrix sparse_of(const std::vector<Route>& routes, Rows rows, std::size_t width) {
   SparseMatrix matrix{.rows = rows.size(), .columns = width};
-  matrix.starts.resize(rows.size() + 1);
+  resize_large(matrix.starts, rows.size() + 1);
   for (const Route& route : routes) {
     for (std::size_t i = 0; i < rows.size(); ++i) matrix.starts[i + 1] += route.has_entry(rows[i]) ? 1 : 0;
   }
   std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
-  matrix.indices.resize(matrix.starts.back());
-  matrix.values.resize(matrix.starts.back());
+  resize_large(matrix.indices, matrix.starts.back());
+  resize_large(matrix.values, matrix.starts.back());
   for_each_range(rows.size(), routes.size(), [&](Range range) {
     std::size_t entry = matrix.starts[range.begin];
     for (const std::size_t row : rows.subspan(range.begin, range.size())) {
@@ -229,7 +230,8 @@ std::vector<const Column*> feature_columns(const Table& table, const Coding& cod
 Vector encode_levels(const Table& table, const Column& column, std::span<const std::string> known, Rows rows,
                      std::string_view noun) {
   const Route route{.column = &column, .codes = checked_codes(table, column, known, rows, noun)};
-  Vector places(rows.size());
+  Vector places;
+  resize_large(places, rows.size());
   std::ranges::transform(rows, places.begin(),
                          [&](std::size_t row) { return static_cast<double>(route.level(row)); });
   return places;
@@ -243,9 +245,13 @@ bool better_sparse(const Coding& coding, std::size_t rows) {
 
 DesignRows encode_features(Table& table, const Coding& coding, Rows rows, bool sparse, TableFate fate) {
   DesignRows out;
-  out.lines.resize(rows.size());
-  std::ranges::transform(rows, out.lines.begin(), [&](std::size_t row) { return table.lines[row]; });
   const std::vector<Route> routes = routes_of(table, coding, rows);
+  if (fate == TableFate::used_up && rows.size() == table.rows) {
+    out.lines = std::move(table.lines);
+  } else {
+    resize_large(out.lines, rows.size());
+    std::ranges::transform(rows, out.lines.begin(), [&](std::size_t row) { return table.lines[row]; });
+  }
   if (sparse) {
     out.sparse =
         table.sparse ? libsvm_rows(table, coding, rows, fate) : sparse_of(routes, rows, coding.width());

@@ -60,6 +60,7 @@ TEST(Table, ReadsTheSameNumbersHoweverTheFileIsSaved) {
            "x|y\n1|1.2005e3\n2|\u22123.25\n3|+4\n",
            "  x       y\n  1  1200.5  \n  2   -3.25\n  3       4\n",
            "x y\n1 1200,5\n2 -3,25\n3 4\n",
+           "x y\n1 1.2005D+03\n2 -0.325d+01\n3 40.0D-01\n",
            "my x    y\nA one   1200.5\nB       -3.25\nC two c   4\n",
            "# x y\n1 1200.5\n2 -3.25\n3 4\n",
            "\"x\",\"y\"\n\"1\",\"1,200.5\"\n\"2\",\"(3.25)\"\n\"3\", \"4\" \n",

@@ -19,6 +19,8 @@ class ColumnBlock {
   MatrixView<const double> view(std::size_t rows, std::size_t columns) const {
     return {values_.get(), rows, columns, 1, stride_};
   }
+  /// Takes the memory of a new block at once, on all threads.
+  void claim_pages();
   /// Frees a column that will not be read again.
   void release(Span column);
 

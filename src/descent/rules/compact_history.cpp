@@ -1,7 +1,5 @@
 #include "descent/rules/compact_history.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -9,6 +7,7 @@
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "base/huge_pages.hpp"
 #include "descent/rules/history_kernel.hpp"
 
 namespace thalweg {
@@ -19,12 +18,11 @@ constexpr std::size_t block_values = 2 * CompactHistory::pairs * history_block;
 std::size_t blocks_in(std::size_t size) { return (size + history_block - 1) / history_block; }
 
 double* allocate(std::size_t values) {
-  constexpr std::size_t huge_page = 2 << 20;
   const std::size_t alignment = values * sizeof(double) >= huge_page ? huge_page : 64;
   const std::size_t bytes = (values * sizeof(double) + alignment - 1) / alignment * alignment;
   void* memory = std::aligned_alloc(alignment, bytes);
   if (memory == nullptr) throw std::bad_alloc();
-  if (alignment == huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+  advise_huge_pages(memory, bytes);
   return static_cast<double*>(memory);
 }
 

@@ -1,7 +1,5 @@
 #include "io/matrix_market/assembly.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -9,24 +7,13 @@
 #include <string>
 #include <utility>
 
+#include "base/huge_pages.hpp"
+
 namespace thalweg::matrix_market {
 namespace {
 
 // Bounds the memory that parcels take on their way.
 constexpr std::size_t batches_per_round = 8;
-
-// Entries land all over these arrays, and so do the passes that follow. Huge pages spare both their misses.
-template <class T>
-void allocate(std::vector<T>& values, std::size_t size) {
-  values.reserve(size);
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = 2 << 20;
-  void* start = values.data();
-  if (std::size_t room = size * sizeof(T); std::align(page, page, start, room) != nullptr)
-    madvise(start, room / page * page, MADV_HUGEPAGE);
-#endif
-  values.resize(size);
-}
 
 std::size_t count_of(const Batches& batches) {
   std::size_t count = 0;
@@ -101,12 +88,12 @@ SparseMatrix sparse_rows(const Batches& batches, Range rows, std::size_t columns
   SparseMatrix matrix{.rows = rows.size(), .columns = columns};
   const std::size_t count = count_of(batches);
   parallel_for(count < 100'000 ? 1 : 2, [&](std::size_t task) {
-    if (task == 0) allocate(matrix.values, count);
-    if (task == 1 || count < 100'000) allocate(matrix.indices, count);
+    if (task == 0) resize_large(matrix.values, count);
+    if (task == 1 || count < 100'000) resize_large(matrix.indices, count);
   });
   // While the entries are placed, starts[i + 1] is where the next one of row i goes.
   std::vector<std::int64_t>& starts = matrix.starts;
-  allocate(starts, rows.size() + 1);
+  resize_large(starts, rows.size() + 1);
   for_each_by_row(batches, rows, [&](std::span<const Entry> entries) {
     for (const Entry& entry : entries) ++starts[entry.row + 1];
   });

@@ -45,7 +45,17 @@ std::size_t take_unit(std::string_view& text) {
 double plain_value(std::string_view text, char decimal_mark) {
   double value = 0;
   const char* end = text.data() + text.size();
-  return scan_number(text.data(), end, value, decimal_mark) == end ? value : not_a_number;
+  const char* stop = scan_number(text.data(), end, value, decimal_mark);
+  if (stop == end) return value;
+  // Fortran writes 1.5D+02. Without the mark and the sign, 1D2 is more likely a code.
+  const std::size_t letter = stop ? stop - text.data() : 0;
+  const bool fortran = letter + 2 < text.size() && (text[letter] == 'D' || text[letter] == 'd') &&
+                       (text[letter + 1] == '+' || text[letter + 1] == '-') &&
+                       text.find(decimal_mark) < letter;
+  if (!fortran) return not_a_number;
+  std::string usual(text);
+  usual[letter] = 'e';
+  return plain_value(usual, decimal_mark);
 }
 
 // 1,234,567.8, or in the Indian way 12,34,567.8.

@@ -13,8 +13,10 @@
 namespace thalweg::tables {
 namespace {
 
-// Small enough to stay in a core's cache between reading and parsing.
-constexpr std::size_t chunk_bytes = 256 << 10;
+// Small enough to stay in a core's cache between reading and parsing, but with a dozen rows of a wide table.
+std::size_t chunk_bytes_for(std::size_t columns) {
+  return std::clamp<std::size_t>(128 * columns, 256 << 10, 2 << 20);
+}
 
 /// Whole lines of the file. The arrays are indexed by whether the piece starts in quotes.
 struct Survey {
@@ -59,7 +61,7 @@ Survey survey(const Source& source, Range all, Range piece, std::optional<char> 
 }
 
 std::vector<Survey> survey_own_pieces(const Source& source, Range all, std::optional<char> separator,
-                                      const Ranks& ranks) {
+                                      std::size_t chunk_bytes, const Ranks& ranks) {
   const Range own = part_of(all.size(), ranks.count(), ranks.index());
   std::vector<Survey> surveys((own.size() + chunk_bytes - 1) / chunk_bytes);
   const std::size_t parts = std::min(surveys.size(), thread_count());
@@ -97,7 +99,8 @@ std::string_view Source::lines(Range range, std::string& buffer) const {
 }
 
 std::vector<Chunk> plan_chunks(const Source& source, Range bytes, std::size_t first_line,
-                               std::optional<char> separator, const Ranks& ranks) {
+                               std::optional<char> separator, std::size_t columns, const Ranks& ranks) {
+  const std::size_t chunk_bytes = chunk_bytes_for(columns);
   std::vector<Chunk> own;
   Chunk open{{bytes.begin, bytes.begin}, first_line};
   std::size_t owner = 0;
@@ -110,7 +113,8 @@ std::vector<Chunk> plan_chunks(const Source& source, Range bytes, std::size_t fi
   };
   std::size_t line = first_line;
   bool in_quotes = false;
-  for (const Survey& piece : gather_items(ranks, survey_own_pieces(source, bytes, separator, ranks))) {
+  for (const Survey& piece :
+       gather_items(ranks, survey_own_pieces(source, bytes, separator, chunk_bytes, ranks))) {
     if (const std::optional<std::size_t> offset = piece.first_row[in_quotes]) {
       cut(piece.bytes.begin + *offset, line + piece.lines_before_first_row[in_quotes]);
       owner = piece.rank;

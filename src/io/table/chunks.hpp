@@ -45,7 +45,7 @@ struct Chunk {
 /// Cuts a range of rows into chunks, and returns those of this rank. Without a separator, quotes mean
 /// nothing.
 std::vector<Chunk> plan_chunks(const Source& source, Range bytes, std::size_t first_line,
-                               std::optional<char> separator, const Ranks& ranks);
+                               std::optional<char> separator, std::size_t columns, const Ranks& ranks);
 
 /// A parallel loop that throws the Error of its lowest index: the first in the file.
 void parallel_for_in_file_order(std::size_t count, FunctionRef<void(std::size_t)> body);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "io/table/chunks.hpp"
+#include "io/table/conventions.hpp"
 #include "io/table/layout.hpp"
-#include "io/table/tally.hpp"
 
 namespace thalweg::tables {
 

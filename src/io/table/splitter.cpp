@@ -85,11 +85,9 @@ std::optional<std::size_t> sure_row_start(std::string_view text, char separator)
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
+std::string_view without_padding(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
   const auto pads = [](char letter) { return is_blank(letter) || letter == '\0'; };
-  const auto is_plain = [](unsigned char letter) { return letter > ' ' && letter < 0x80; };
-  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   for (;;) {
     while (!text.empty() && pads(text.front())) text.remove_prefix(1);
     while (!text.empty() && pads(text.back())) text.remove_suffix(1);
@@ -116,9 +114,14 @@ std::size_t count_line_ends(std::string_view text) {
 }
 
 std::size_t next_line(std::string_view text, std::size_t offset) {
-  const std::size_t at = std::find_if(text.begin() + offset, text.end(), is_line_end) - text.begin();
-  if (at == text.size()) return npos;
-  return at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
+  // A stretch at a time, or the search for a line end that the text does not use would cover all of it.
+  constexpr std::size_t stretch = 512;
+  for (; offset < text.size(); offset += stretch) {
+    const std::string_view part = text.substr(offset, stretch);
+    const std::size_t at = std::min(part.find('\n'), part.find('\r'));
+    if (at != npos) return offset + at + (text.substr(offset + at).starts_with("\r\n") ? 2 : 1);
+  }
+  return npos;
 }
 
 bool ends_in_quotes(std::string_view text, char separator, bool starts_in_quotes) {

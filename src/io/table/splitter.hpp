@@ -15,8 +15,12 @@ constexpr bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 constexpr bool is_spaces(char separator) { return separator == any_spaces || separator == wide_spaces; }
 
+std::string_view without_padding(std::string_view text);
 /// Without the spaces, no-break spaces and NULs at either end.
-std::string_view trimmed(std::string_view text);
+inline std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) { return letter > ' ' && letter < 0x80; };
+  return text.empty() || (is_plain(text.front()) && is_plain(text.back())) ? text : without_padding(text);
+}
 std::size_t count_letter(std::string_view text, char letter);
 /// LF, CRLF and CR count one each.
 std::size_t count_line_ends(std::string_view text);
@@ -71,6 +75,12 @@ class Splitter {
     if (!ends_cell(stop)) return false;
     pass_cell_end(stop);
     return true;
+  }
+
+  /// For a caller that has read whole lines itself.
+  void pass_lines(std::size_t bytes, std::size_t lines) {
+    at_ += bytes;
+    line_ += lines;
   }
 
  private:

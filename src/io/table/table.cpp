@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/number.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "base/huge_pages.hpp"
 #include "io/table/cell.hpp"
 #include "io/table/layout.hpp"
 #include "io/table/splitter.hpp"
@@ -74,16 +76,16 @@ Place Table::place(std::size_t row, const Column& column) const {
 }
 
 std::vector<std::size_t> gapless_rows(const Table& table, std::span<const Column* const> columns) {
-  std::vector<char> has_gap(table.rows);
+  std::vector<char> has_gap;
   for (const Column* column : columns) {
     if (column->gaps == 0) continue;
+    has_gap.resize(table.rows);
     for (std::size_t row = 0; row < table.rows; ++row) has_gap[row] |= std::isnan(column->values[row]);
   }
   std::vector<std::size_t> rows;
-  rows.reserve(table.rows);
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    if (!has_gap[row]) rows.push_back(row);
-  }
+  resize_large(rows, table.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  if (!has_gap.empty()) std::erase_if(rows, [&](std::size_t row) { return has_gap[row]; });
   return rows;
 }
 

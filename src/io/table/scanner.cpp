@@ -1,0 +1,227 @@
+#include "io/table/scanner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include <thalweg/base/wording.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "io/scan_number.hpp"
+
+namespace thalweg::tables {
+namespace {
+
+// Where the number at `begin` ends, or null if the cell has to be examined.
+[[gnu::always_inline]] inline const char* scan_plain_number(const char* begin, const char* end,
+                                                            const Lane& lane, double& value) {
+  // A digit never follows a whole run of digits, so as a decimal mark it never matches.
+  const char mark = lane.known == both_alike ? '0' : lane.decimal_mark;
+  const char* stop = scan_number(begin, end, value, mark);
+  return stop && !lane.could_learn_from({begin, stop}, false) ? stop : nullptr;
+}
+
+[[gnu::always_inline]] inline bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
+  splitter.skip_padding();
+  const char* begin = splitter.position();
+  const bool quoted = *begin == '"';
+  const char* stop = scan_plain_number(begin + quoted, splitter.end(), lane, lane.values[row]);
+  if (!stop || (quoted && *stop != '"') || !splitter.accept(stop + quoted)) return false;
+  ++lane.plain_numbers;
+  return true;
+}
+
+}  // namespace
+
+Scanner::Scanner(const ScanRequest& request, Table& table, std::size_t first_row)
+    : request_(request),
+      findings_(request.columns.size()),
+      lanes_(request.layout.names.size()),
+      lines_(table.lines.data()),
+      rows_{first_row, first_row} {
+  // A marker such as -999 reads as a number, so then every cell must be examined.
+  const bool numbers_mark_gaps = !request.layout.rules.gap_numbers.empty();
+  for (std::size_t c = 0; c < request.columns.size(); ++c) {
+    const Reading reading = request.columns[c].reading;
+    const char mark = ".,"[reading.convention];
+    const bool direct =
+        reading.kind == CellKind::number && mark != request.layout.separator && !numbers_mark_gaps;
+    lanes_[request.columns[c].position] = {.values = table.block.column(c).data(),
+                                           .column = static_cast<std::uint32_t>(c),
+                                           .decimal_mark = direct ? mark : '\0',
+                                           .is_text = reading.kind == CellKind::text};
+  }
+}
+
+void Scanner::read(std::span<const Chunk> chunks) {
+  std::string buffer;
+  // A block is small enough for a core's first cache, but has enough rows to repay the turn to each column.
+  const std::size_t block_bytes = std::max<std::size_t>(12 << 10, 512 * lanes_.size());
+  PlainRows plain(request_.layout.separator, lanes_.size());
+  for (const Chunk& chunk : chunks) {
+    Splitter splitter(request_.source.lines(chunk.bytes, buffer), request_.layout.separator, chunk.line);
+    while (!splitter.done()) {
+      const std::string_view rest(splitter.position(), splitter.end());
+      const std::string_view block = rest.substr(0, next_line(rest, std::min(block_bytes, rest.size())));
+      if (read_plain_rows(plain, block, splitter)) continue;
+      while (splitter.position() < block.data() + block.size()) {
+        lines_[rows_.end] = splitter.line();
+        if (is_digit(*splitter.position()) || !pass_empty_row(splitter)) read_row(splitter);
+      }
+    }
+  }
+  for (const ScannedColumn& column : request_.columns) complete_tally(lanes_[column.position], column.demand);
+}
+
+bool Scanner::read_plain_rows(PlainRows& plain, std::string_view lines, Splitter& splitter) {
+  const std::size_t first = rows_.end, count = plain.cut(lines);
+  if (count == 0) return false;
+  std::iota(lines_ + first, lines_ + first + count, splitter.line());
+  for (std::size_t c = 0; c < lanes_.size(); ++c) {
+    if (lanes_[c].values) read_plain_column(plain, plain.cells(c), lanes_[c]);
+  }
+  rows_.end += count;
+  splitter.pass_lines(lines.size(), count);
+  return true;
+}
+
+void Scanner::read_plain_column(PlainRows& plain, const PlainRows::Cells& cells, Lane& lane) {
+  const std::size_t first = rows_.end;
+  double* values = lane.values + first;
+  if (lane.is_text) {
+    Findings& findings = findings_[lane.column];
+    for (std::size_t i = 0; i < cells.rows; ++i) values[i] = level_of(cells[i], findings, lane, first + i);
+  } else if (lane.decimal_mark == 0) {
+    for (std::size_t i = 0; i < cells.rows; ++i) examine(cells[i], lane, first + i);
+  } else {
+    const std::span<const std::uint32_t> left = plain.read_numbers(cells, lane, values);
+    lane.plain_numbers += cells.rows - left.size();
+    for (const std::size_t i : left) {
+      const std::string_view text = cells[i];
+      if (scan_plain_number(text.data(), plain.end(), lane, values[i]) == text.data() + text.size()) {
+        ++lane.plain_numbers;
+      } else {
+        examine(text, lane, first + i);
+      }
+    }
+  }
+}
+
+bool Scanner::pass_empty_row(Splitter& splitter) {
+  const std::size_t cells = splitter.skip_empty_row();
+  if (request_.keep_empty_rows && cells >= std::max<std::size_t>(request_.layout.fewest_cells, 1)) end_row(0);
+  return cells > 0;
+}
+
+void Scanner::read_row(Splitter& splitter) {
+  const std::size_t row = rows_.end;
+  std::size_t cells = 0;
+  for (Lane& lane : lanes_) {
+    ++cells;
+    // A row writes to more places than the processor's own prefetching follows.
+    if (lane.values) __builtin_prefetch(lane.values + row + 16, 1);
+    if (lane.decimal_mark == 0 || !read_plain_number(splitter, lane, row)) {
+      const std::string_view text = next_cell(splitter, cells);
+      if (lane.is_text) {
+        lane.values[row] = level_of(text, findings_[lane.column], lane, row);
+      } else if (lane.values) {
+        examine(text, lane, row);
+      }
+    }
+    if (splitter.row_ended()) break;
+  }
+  bool surplus = false;
+  for (; !splitter.row_ended(); ++cells) surplus = !next_cell(splitter, cells + 1).empty() || surplus;
+  if (surplus || cells < request_.layout.fewest_cells) refuse_width(cells);
+  end_row(cells);
+}
+
+void Scanner::end_row(std::size_t cells) {
+  for (const Lane& lane : std::span(lanes_).subspan(std::min(cells, lanes_.size()))) {
+    if (!lane.values) continue;
+    lane.values[rows_.end] = not_a_number;
+    ++findings_[lane.column].tally.gaps;
+  }
+  ++rows_.end;
+}
+
+std::string_view Scanner::next_cell(Splitter& splitter, std::size_t position) const {
+  const std::size_t line = splitter.line();
+  const std::string_view text = splitter.cell();
+  if (splitter.fault() == Splitter::Fault::none) return text;
+  throw Error(
+      splitter.fault() == Splitter::Fault::unclosed_quote
+          ? "The quote that opens this cell is never closed."
+          : "This quoted cell goes on after its closing quote. Close it, or double each quote inside it.",
+      {.file = request_.source.name(), .line = line, .column = position});
+}
+
+[[gnu::always_inline]] inline double Scanner::level_of(std::string_view text, Findings& findings,
+                                                       const Lane& lane, std::size_t row) {
+  const std::size_t level = findings.levels.index_of(text);
+  if (level == findings.uses.size()) [[unlikely]] {
+    check_encoding(text, lane, row);
+    findings.uses.push_back({0, lines_[row]});
+  }
+  ++findings.uses[level].count;
+  return static_cast<std::uint32_t>(level);
+}
+
+void Scanner::examine(std::string_view text, Lane& lane, std::size_t row) {
+  Tally& tally = findings_[lane.column].tally;
+  const Cell cell = classify(text, request_.layout.rules);
+  if (cell.kind == CellKind::text) check_encoding(text, lane, row);
+  tally.add(cell, text, lines_[row]);
+  const double value = cell.values[request_.columns[lane.column].reading.convention];
+  // Whether -999.000 marks a gap depends on the decimal mark.
+  const bool gap = cell.kind == CellKind::number && request_.layout.rules.is_gap_number(value);
+  tally.gaps += gap ? 1 : 0;
+  lane.values[row] = gap ? not_a_number : value;
+  if (lane.decimal_mark != 0) learn_mark(lane);
+}
+
+void Scanner::learn_mark(Lane& lane) {
+  const Fits& fits = findings_[lane.column].tally.numbers;
+  const Fit sure = lane.decimal_mark == '.' ? first_only : second_only;
+  if (lane.known == sure || (fits[sure].count == 0 && fits[both_unlike].count == 0)) return;
+  count_plain_numbers(lane);
+  lane.known = fits[sure].count > 0 ? sure : both_unlike;
+}
+
+void Scanner::count_plain_numbers(Lane& lane) {
+  // Their lines are not known, so they must never be the example.
+  findings_[lane.column].tally.numbers[lane.known].add("a number", SIZE_MAX, lane.plain_numbers);
+  lane.plain_numbers = 0;
+}
+
+// A text is classified once, however many rows hold it.
+void Scanner::complete_tally(Lane& lane, Demand demand) {
+  count_plain_numbers(lane);
+  Findings& findings = findings_[lane.column];
+  for (std::size_t level = 0; level < findings.uses.size(); ++level) {
+    const std::string_view text = findings.levels[level];
+    if (demand == Demand::text && !is_gap(text, request_.layout.rules)) continue;
+    findings.tally.add(classify(text, request_.layout.rules), text, findings.uses[level].line,
+                       findings.uses[level].count);
+  }
+  findings.uses = {};
+}
+
+void Scanner::check_encoding(std::string_view text, const Lane& lane, std::size_t row) const {
+  if (valid_utf8_prefix(text) == text.size()) return;
+  const std::size_t position = request_.columns[lane.column].position + 1;
+  refuse_encoding({.file = request_.source.name(), .line = lines_[row], .column = position});
+}
+
+void Scanner::refuse_width(std::size_t cells) const {
+  const std::size_t width = request_.layout.fewest_cells;
+  throw Error(
+      fmt::format("This row has {}, but the table has {}. {}", counted(cells, "cell"),
+                  counted(width, "column"),
+                  cells > width ? "Put quotes around a cell that holds the separator, or give --separator."
+                                : "Fill it up with empty cells, or remove it."),
+      {.file = request_.source.name(), .line = lines_[rows_.end]});
+}
+
+}  // namespace thalweg::tables
