@@ -24,6 +24,7 @@ thalweg_benchmark(echo thalweg::thalweg PkgConfig::echo_peers)
 find_package(OpenMP REQUIRED)
 thalweg_benchmark(solve thalweg::thalweg OpenMP::OpenMP_CXX)
 thalweg_benchmark(curves thalweg::jobs Ceres::ceres nlohmann_json::nlohmann_json)
+thalweg_benchmark(long_formulas thalweg::jobs Ceres::ceres nlohmann_json::nlohmann_json)
 
 find_library(LBFGS_LIBRARY lbfgs REQUIRED)
 thalweg_benchmark(minimize thalweg::core Ceres::ceres ${LBFGS_LIBRARY})

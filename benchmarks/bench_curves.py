@@ -93,7 +93,7 @@ def peaks_jacobian(x: Array, *b: float) -> Array:
 
 
 def peaks() -> Iterator[harness.Row]:
-    for rows, repeats in ((1_000_000, 2), (10_000, 5)):
+    for rows, repeats in ((1_000_000, 2), (10_000, 30)):
         random = np.random.default_rng(0)
         x = random.uniform(0, 250, rows)
         job = Job(
@@ -122,7 +122,7 @@ def nist() -> Iterator[harness.Row]:
         columns = {"y": np.log(table["y"]) if left == "log(y)" else table["y"]}
         columns |= {name: table[name] for name in table.dtype.names or () if name != "y"}
         values = [float(item.split("=")[1]) for item in start.split(",")]
-        jobs.append(Job(case["id"], model, columns, values, 1e-9, repeats=3))
+        jobs.append(Job(case["id"], model, columns, values, 1e-9, repeats=5))
         certified.append(list(case["expect"]["parameters"].values()))
     results = run(jobs)
     solved = {

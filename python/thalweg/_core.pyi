@@ -43,6 +43,17 @@ def solve_each(
     options: _Fields,
     /,
 ) -> tuple[int, Array, Array, Array, Array, list[dict[str, Any]], list[int]]: ...
+def fit_traced(
+    formula: str,
+    columns: dict[str, Array],
+    values: Callable[[Array], object],
+    observed: Array,
+    start: Array,
+    weights: Array,
+    absolute_weights: bool,
+    options: _Fields,
+    /,
+) -> _Fields | None: ...
 def fit_function(
     values: Callable[[Array], object],
     jacobian: Callable[[Array], object] | None,

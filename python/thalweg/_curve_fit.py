@@ -131,7 +131,8 @@ def curve_fit(
     A fit that fails, or leaves a parameter undetermined, gives a `ConvergenceWarning` that says why.
 
     Args:
-        f: A function, or a formula such as "a*exp(-b*t)" or "log(y) = a - b*t", which is much faster.
+        f: A function, or a formula such as "a*exp(-b*t)" or "log(y) = a - b*t". A function that is plain
+            arithmetic, and has no `jac`, is read as a formula, which is much faster than calling it.
         xdata: For a formula, the array of its one input, or a dictionary or data frame of columns.
         ydata: It may be left out if xdata has the columns of the formula's left side.
         p0: The start, as an array or by name. It is 1 for each parameter by default.
@@ -155,9 +156,10 @@ def curve_fit(
     """
     if check_finite is False and nan_policy is None:
         raise Error("The data are always checked. To leave out NaN, pass nan_policy='omit'.")
-    refuse_unsupported(settings)
+    if settings:
+        refuse_unsupported(settings)
     start, names = _named_start(f, p0, settings.get("names"))
-    slopes = loss_of(f, jac).jac
+    slopes = None if jac is None and callable(f) else loss_of(f, jac).jac
     if slopes is True:
         raise TypeError("jac must be a function.")
     model = (
@@ -201,7 +203,7 @@ def _warn_if_incomplete(fit: CurveFit) -> None:
     """Whoever unpacks the result sees no outcome, so must hear of any fit that is not complete."""
     if not fit.success or fit.undetermined:
         warn(fit.message)
-    elif np.isinf(fit.covariance).any():
+    elif np.inf in fit.covariance.diagonal().tolist():
         warn(f"{fit.message} The covariance cannot be estimated from these data.")
 
 
@@ -230,11 +232,11 @@ def _box_of(bounds: Any, names: list[str] | None, size: int) -> dict[str, Array]
 
 def _start_within(box: dict[str, Array], size: int) -> Array:
     """SciPy's default: 1, or the middle of the bounds, or 1 inside the only bound."""
-    start = np.ones(size)
+    start = [1.0] * size
     for i, (low, high) in enumerate(zip(*box.values(), strict=True)):
         inside = [end + side for end, side in ((low, 1), (high, -1)) if np.isfinite(end)]
         start[i] = (low + high) / 2 if len(inside) == 2 else next(iter(inside), 1)
-    return start
+    return np.array(start)
 
 
 def _weights_of(sigma: ArrayLike | None, model: FunctionModel | FormulaModel) -> Array:
@@ -256,15 +258,17 @@ def _weights_of(sigma: ArrayLike | None, model: FunctionModel | FormulaModel) ->
 
 def _with_uncertainty(found: dict[str, Any]) -> dict[str, Any]:
     size = len(found["x"])
-    inference = {
-        name: np.full(size, np.nan) if values is None else values
-        for name, values in found.pop("inference").items()
-    }
+    inference = found.pop("inference")
+    errors, lower, upper, p_values = [
+        np.full(size, np.nan) if inference[name] is None else inference[name]
+        for name in ("standard_errors", "lower", "upper", "p_values")
+    ]
     covariance = found["covariance"] if found["covariance"].size else np.full((size, size), np.inf)
-    covariance[found["undetermined"], :] = covariance[:, found["undetermined"]] = np.inf
+    if found["undetermined"]:
+        covariance[found["undetermined"], :] = covariance[:, found["undetermined"]] = np.inf
     return found | {
         "covariance": covariance,
-        "standard_errors": inference["standard_errors"],
-        "intervals": np.column_stack([inference["lower"], inference["upper"]]),
-        "p_values": inference["p_values"],
+        "standard_errors": errors,
+        "intervals": np.array((lower, upper)).T,
+        "p_values": p_values,
     }

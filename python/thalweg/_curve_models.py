@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, as_real, as_returned, as_vector, check_layout, column_names
+from ._arrays import Array, as_matrix, as_real, as_returned, as_vector, check_layout, column_names
 from ._core import Error
 from ._loss import Function, in_order, quiet_probes
 from ._scipy_habits import positional_names
+from ._tracing import formula_of
 
 
 class FunctionModel:
@@ -20,14 +21,15 @@ class FunctionModel:
     def __init__(self, f: Function, jac: Function | None, xdata: Any, ydata: Any, names: list[str] | None):
         self.f, self.jac, self.inputs = f, jac, self._converted(xdata)
         self.observed = as_returned(as_real(ydata, "ydata"), "ydata")
-        self.names = names or positional_names(f)[1:]
+        arguments = positional_names(f)
+        self.names = names or arguments[1:]
         self.title, self.y_label = getattr(f, "__name__", "").replace("<lambda>", ""), "y"
-        self.x_label = next(iter(positional_names(f)), "x")
+        self.x_label = arguments[0] if arguments else "x"
 
     @staticmethod
     def _converted(xdata: Any) -> Any:
         # As in SciPy, anything else is the function's own business.
-        if isinstance(xdata, list | tuple | np.ndarray) or getattr(xdata, "ndim", None) == 1:
+        if isinstance(xdata, (np.ndarray, list, tuple)) or getattr(xdata, "ndim", None) == 1:
             return np.asarray(as_real(xdata, "xdata"), dtype=np.float64)
         return xdata
 
@@ -48,43 +50,51 @@ class FunctionModel:
         return np.asarray(as_real(self.f(inputs, *parameters), "The value of f"), dtype=np.float64)
 
     def fit(self, start: Array, weights: Array, absolute: bool, options: dict[str, Any]) -> dict[str, Any]:
-        f, jac, inputs, rows = self.f, self.jac, self.inputs, self.observed.size
-        if isinstance(inputs, np.ndarray) and not np.isfinite(inputs).all():
+        f, jac, inputs, rows, shape = self.f, self.jac, self.inputs, self.observed.size, self.observed.shape
+        if isinstance(inputs, np.ndarray) and np.count_nonzero(np.isfinite(inputs)) < inputs.size:
             place = np.argwhere(~np.isfinite(inputs))[0].tolist()
             raise Error(f"xdata{place} is {inputs[tuple(place)]}. To leave out NaN, pass nan_policy='omit'.")
 
         def values(parameters: Array) -> object:
             curve = f(inputs, *parameters)
+            if type(curve) is np.ndarray and curve.itemsize == 8 and curve.shape == shape:
+                return curve
             if jac is None and _is_coarse(curve):
                 raise Error(
                     f"f returns {curve.dtype}, which is too coarse for finite differences. "
                     "Work in float64, or give jac."
                 )
-            return (
-                np.full(rows, curve)
-                if isinstance(curve, float)
-                else check_layout(curve, self.observed.shape, "f")
-            )
+            return np.full(rows, curve) if isinstance(curve, float) else check_layout(curve, shape, "f")
 
-        def by_parameter(parameters: Array) -> Array:
+        def slopes_at(parameters: Array) -> object:
             assert jac is not None
-            slopes = as_returned(jac(inputs, *parameters), "jac")
+            slopes = jac(inputs, *parameters)
+            if type(slopes) is not np.ndarray or slopes.dtype != np.float64:
+                slopes = as_returned(slopes, "jac")
             if slopes.shape != (rows, len(start)) and (slopes.shape, len(start)) != ((rows,), 1):
                 raise Error(
                     f"jac must return the shape {(rows, len(start))}, but it returned {slopes.shape}."
                 )
-            return slopes.T
+            return as_matrix(slopes.reshape(rows, len(start)), "jac")
 
-        with quiet_probes():
-            return _core.fit_function(
-                values,
-                by_parameter if jac else None,
-                self.observed.ravel(),
-                start,
-                weights,
-                absolute,
-                options,
-            )
+        given = self.observed.ravel(), start, weights, absolute, options
+        # Whoever has NumPy raise or report its faults expects to hear of them from every call.
+        unwatched = {"ignore", "warn"}.issuperset(np.geterr().values())
+        with np.errstate(all="ignore") if unwatched else quiet_probes():
+            twin = self._twin(len(start)) if unwatched and jac is None else None
+            found = _core.fit_traced(*twin, values, *given) if twin else None
+            return found or _core.fit_function(values, slopes_at if jac else None, *given)
+
+    def _twin(self, size: int) -> tuple[str, dict[str, Array]] | None:
+        """The function as a formula with its columns, if it is plain arithmetic."""
+        inputs, shape = self.inputs, self.observed.shape
+        if type(inputs) is not np.ndarray or shape not in (inputs.shape, inputs.shape[1:]):
+            return None
+        text = formula_of(self.f, None if inputs.shape == shape else len(inputs), size)
+        if text is None or inputs.size == 0:
+            return None
+        rows = inputs.reshape(-1, self.observed.size).copy()
+        return text, {f"x{k}": rows[k] for k in range(len(rows))}
 
 
 class FormulaModel:
@@ -98,7 +108,8 @@ class FormulaModel:
             if known is None:
                 raise Error("Name the parameters, as in p0={'a': 1, 'b': 1}, or call the formula's input x.")
             names = in_order([name for name in used if name not in known])
-        self.names, self.input_names = names, [name for name in used if name not in names]
+        parameters = set(names)
+        self.names, self.input_names = names, [name for name in used if name not in parameters]
         if not left:
             if ydata is None:
                 raise Error("Give ydata, or a formula with a left side, as in 'y = a*exp(-b*t)'.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from ._arrays import Array
@@ -73,5 +74,7 @@ def parameters_of(function: Callable[..., object]) -> Mapping[str, inspect.Param
 
 
 def positional_names(function: Callable[..., object]) -> list[str]:
+    if type(function) is FunctionType and not vars(function):  # `inspect` is as slow as a small fit.
+        return list(function.__code__.co_varnames[: function.__code__.co_argcount])
     by_position = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     return [name for name, parameter in parameters_of(function).items() if parameter.kind in by_position]

@@ -25,7 +25,7 @@ double residual_rounding(const ResidualProblem& problem, ConstSpan x, const Matr
   for (std::size_t j = 0; j < x.size(); ++j) {
     if (gram(j, j) < infinity) size += std::abs(x[j]) * std::sqrt(gram(j, j));
   }
-  return epsilon * size;
+  return problem.precision() * size;
 }
 
 double loss_rounding(double loss, double residual_rounding) {
@@ -170,7 +170,7 @@ double LevenbergMarquardt::try_step() {
   options_.bounds.project(trial_);
   if (!all_finite(trial_)) return not_a_number;
   ++evaluations_;
-  return options_.project ? problem_.fit_linear(trial_, options_.bounds) : problem_.loss(trial_);
+  return options_.project ? problem_.fit_linear(trial_, options_.bounds) : problem_.trial_loss(trial_);
 }
 
 void LevenbergMarquardt::accept(double loss) {

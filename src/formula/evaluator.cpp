@@ -22,14 +22,21 @@ struct Evaluator::Programs {
         for_gradient(work.graph, point, joined(gradient, {&work.root, 1})) {}
 
   // The Hessian times v is the rate at which the gradient changes along v.
-  void prepare_second_derivatives() {
-    if (for_product) return;
-    const std::vector<Id> v = work.new_inputs(point.size());
-    const std::vector<Id> product = rates_of(work.graph, gradient, point, v);
-    for_product.emplace(work.graph, joined(point, v), product);
-    if (point.size() > most_for_single_products) for_hessian.emplace(work.graph, point, v, product);
+  void differentiate_again() {
+    if (!impulse.empty()) return;
+    v = work.new_inputs(point.size());
+    product = rates_of(work.graph, gradient, point, v);
     impulse.resize(2 * point.size() + 1);
     impulse[point.size()] = 1;
+  }
+
+  ScalarProgram& product_program() {
+    differentiate_again();
+    return for_product ? *for_product : for_product.emplace(work.graph, joined(point, v), product);
+  }
+
+  BatchProgram& hessian_program() {
+    return for_hessian ? *for_hessian : for_hessian.emplace(work.graph, point, v, product);
   }
 
   ConstSpan unit_vector(std::size_t axis) const { return {&impulse[point.size() - axis], point.size()}; }
@@ -39,6 +46,7 @@ struct Evaluator::Programs {
   formula::Workspace work;
   std::vector<Id> point;
   std::vector<Id> gradient;
+  std::vector<Id> v, product;
   ScalarProgram for_value;
   ScalarProgram for_gradient;
   std::optional<ScalarProgram> for_product;
@@ -65,21 +73,21 @@ double Evaluator::value_and_gradient(ConstSpan x, Span gradient) {
 }
 
 void Evaluator::hessian_product(ConstSpan x, ConstSpan v, Span product) {
-  programs_->prepare_second_derivatives();
-  ScalarProgram& program = *programs_->for_product;
+  ScalarProgram& program = programs_->product_program();
   program.run(x, v);
   for (std::size_t i = 0; i < x.size(); ++i) product[i] = program.output(i);
 }
 
 void Evaluator::hessian(ConstSpan x, Matrix& hessian) {
-  programs_->prepare_second_derivatives();
-  if (std::optional<BatchProgram>& program = programs_->for_hessian) {
-    program->set_scalars(x);
+  programs_->differentiate_again();
+  if (x.size() > Programs::most_for_single_products) {
+    BatchProgram& program = programs_->hessian_program();
+    program.set_scalars(x);
     for (std::size_t i = 0; i < x.size(); ++i) {
-      program->set_column(i, programs_->unit_vector(i).data());
-      program->set_output(i, hessian.row(i).data());
+      program.set_column(i, programs_->unit_vector(i).data());
+      program.set_output(i, hessian.row(i).data());
     }
-    program->run(x.size());
+    program.run(x.size());
   } else {
     for (std::size_t i = 0; i < x.size(); ++i) hessian_product(x, programs_->unit_vector(i), hessian.row(i));
   }

@@ -87,6 +87,40 @@ bool Formula::is_polynomial(std::span<const std::string> in, int degree) const {
   return degrees[root_] <= degree;
 }
 
+std::vector<char> Formula::linear_among(std::span<const std::string> names) const {
+  using enum Operation;
+  const Graph& graph = parsed_->graph;
+  const std::vector<char> needed = graph.needed_by({&root_, 1});
+  std::vector<Id> curved;  // Nodes in which the formula is not linear, nor in anything under them.
+  for (Id id = 0; id <= root_; ++id) {
+    const Node node = graph[id];
+    if (!needed[id] || operand_count(node.operation) == 0) continue;
+    if (degree_of(graph, node, 1, 0) > 1) curved.push_back(node.a);
+    if (degree_of(graph, node, 0, 1) > 1) curved.push_back(node.b);
+  }
+  std::vector<char> struck = graph.needed_by(curved);
+  const std::size_t none = names.size();
+  std::vector<std::size_t> earliest(graph.size(), none);  // Of the names under a node that are not struck.
+  std::vector<Id> inputs(names.size(), Graph::zero);
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const auto found = parsed_->variables.find(names[k]);
+    if (found != parsed_->variables.end()) inputs[k] = found->second.input;
+    if (inputs[k] != Graph::zero && !struck[inputs[k]]) earliest[inputs[k]] = k;
+  }
+  for (Id id = 0; id <= root_; ++id) {
+    const Node node = graph[id];
+    if (!needed[id] || operand_count(node.operation) == 0) continue;
+    const auto [sooner, later] = std::minmax(earliest[node.a], earliest[node.b]);
+    const bool clash = later != none && degree_of(graph, node, 1, 1) > 1;
+    if (clash) curved.push_back(earliest[node.b] == later ? node.b : node.a);
+    earliest[id] = sooner;
+  }
+  struck = graph.needed_by(curved);
+  std::vector<char> linear;
+  for (const Id input : inputs) linear.push_back(input == Graph::zero || !struck[input] ? 1 : 0);
+  return linear;
+}
+
 bool Formula::is_smooth() const {
   using enum Operation;
   const std::vector<char> needed = parsed_->graph.needed_by({&root_, 1});

@@ -8,38 +8,12 @@
 namespace thalweg::formula {
 namespace {
 
-constexpr std::uint32_t nowhere = UINT32_MAX;
 // Scratch columns aim to fit in the first-level cache, but stay long enough to pay for a dispatch.
 constexpr std::size_t scratch_doubles = 2048;
 constexpr std::size_t shortest_block = 64;
 constexpr std::size_t longest_block = 256;
 
 }  // namespace
-
-ScalarProgram::ScalarProgram(const Graph& graph, std::span<const Id> inputs, std::span<const Id> outputs) {
-  std::vector<std::uint32_t> slot(graph.size(), nowhere);
-  const auto place = [&](Id id) {
-    slot[id] = static_cast<std::uint32_t>(slots_.size());
-    slots_.push_back(graph[id].value);
-  };
-  for (const Id input : inputs) place(input);
-  const std::vector<char> needed = graph.needed_by(outputs);
-  for (Id id = 0; id < graph.size(); ++id) {
-    if (!needed[id] || slot[id] != nowhere) continue;
-    place(id);
-    const Node node = graph[id];
-    if (operand_count(node.operation) == 0) continue;
-    code_.push_back({.operation = node.operation, .out = slot[id], .a = slot[node.a], .b = slot[node.b]});
-  }
-  for (const Id output : outputs) output_slots_.push_back(slot[output]);
-}
-
-void ScalarProgram::run(ConstSpan first, ConstSpan second) {
-  double* const slots = slots_.data();
-  std::ranges::copy(second, std::ranges::copy(first, slots).out);
-  for (const Instruction& step : code_)
-    slots[step.out] = compute(step.operation, slots[step.a], slots[step.b]);
-}
 
 /// The code for the nodes that vary by row, which reuses a scratch column once its last reader has run.
 struct BatchProgram::Plan {

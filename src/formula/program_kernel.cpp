@@ -52,6 +52,13 @@ template <Operation Kind>
 HWY_INLINE void for_rows(double* out, Operand a, Operand b, std::size_t rows) {
   const Tag d;
   const std::size_t lanes = hn::Lanes(d);
+  if (rows < lanes) {
+    for (std::size_t i = 0; i < rows; ++i) out[i] = compute(Kind, a[i], b[i]);
+    return;
+  }
+  // The last vector overlaps the one before. It is read first, as `out` may be an operand.
+  const std::size_t last = rows - lanes;
+  const Lanes tail = compute_lanes<Kind>(hn::LoadU(d, a.at(last)), hn::LoadU(d, b.at(last)));
   std::size_t i = 0;
   for (; i + group * lanes <= rows; i += group * lanes) {
     const double *from_a = a.at(i), *from_b = b.at(i);
@@ -61,10 +68,10 @@ HWY_INLINE void for_rows(double* out, Operand a, Operand b, std::size_t rows) {
                  out + i + k * lanes);
     }
   }
-  for (; i + lanes <= rows; i += lanes) {
+  for (; i < last; i += lanes) {
     hn::StoreU(compute_lanes<Kind>(hn::LoadU(d, a.at(i)), hn::LoadU(d, b.at(i))), d, out + i);
   }
-  for (; i < rows; ++i) out[i] = compute(Kind, a[i], b[i]);
+  hn::StoreU(tail, d, out + last);
 }
 
 // exp(b log a) loses about |b log a| units in the last place. libm does the rows where that is much, and

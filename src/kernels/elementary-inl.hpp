@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <cstring>
 #include <limits>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace thalweg::HWY_NAMESPACE::elementary {
@@ -54,8 +55,35 @@ HWY_INLINE auto moderate_angle(D d, V x) {
   return hn::Le(hn::Abs(x), hn::Set(d, 39000));
 }
 
+/// 2ᵏ eʳ, where x = k log 2 + r, with Taylor's series for eʳ. It leaves the ends of the range to libm, and so
+/// takes little more than half the instructions of Highway's.
+template <class D, class V>
+HWY_INLINE V exp_of_doubles(D d, V x) {
+  const auto number = [d](double value) HWY_ATTR { return hn::Set(d, value); };
+  const V rounder = number(0x1.8p52);  // Adding it leaves a whole number in the lowest bits.
+  const V rounded = hn::MulAdd(x, number(std::numbers::log2e), rounder), k = hn::Sub(rounded, rounder);
+  const V r = hn::MulAdd(k, number(-0x1.a39ef35793c76p-33), hn::MulAdd(k, number(-0x1.62e42feep-1), x));
+  const V r2 = hn::Mul(r, r), r4 = hn::Mul(r2, r2);
+  // Terms n to n + 3 of the series, over rⁿ.
+  const auto four_terms = [&](double n, double factorial) HWY_ATTR {
+    const double a = 1 / factorial, b = a / (n + 1), c = b / (n + 2);
+    return hn::MulAdd(r2, hn::MulAdd(r, number(c / (n + 3)), number(c)), hn::MulAdd(r, number(b), number(a)));
+  };
+  const V rest =
+      hn::MulAdd(r4, hn::MulAdd(r4, four_terms(10, 3628800), four_terms(6, 720)), four_terms(2, 2));
+  const V series = hn::Add(number(1), hn::MulAdd(r2, rest, r));
+  const hn::RebindToUnsigned<D> bits;
+  const V fast =
+      hn::BitCast(d, hn::Add(hn::BitCast(bits, series), hn::ShiftLeft<52>(hn::BitCast(bits, rounded))));
+  const auto moderate = hn::Le(hn::Abs(x), largest_exponent(d));
+  if (HWY_LIKELY(hn::AllTrue(d, moderate))) return fast;
+  return guarded(d, x, hn::Or(moderate, hn::Lt(x, number(-746))), hn::IfThenElseZero(moderate, fast),
+                 std::exp);
+}
+
 template <class D, class V>
 HWY_INLINE V exp(D d, V x) {
+  if constexpr (sizeof(hn::TFromD<D>) == sizeof(double)) return exp_of_doubles(d, x);
   const auto in_range = hn::Le(x, largest_exponent(d));
   // The floor keeps the conversion of the exponent to an integer defined.
   const V safe = hn::Max(hn::IfThenElseZero(in_range, x), hn::Set(d, -1001));
@@ -137,17 +165,19 @@ template <class T, class Function>
 HWY_INLINE void for_each_vector(T* out, const T* x, std::size_t size, const Function& function) {
   const hn::ScalableTag<T> d;
   const std::size_t lanes = hn::Lanes(d);
+  if (size == 0) return;
+  // The last vector overlaps the one before, so it is read before that is written. Fewer values are padded.
   HWY_ALIGN T tail[hn::MaxLanes(d)];
+  const bool few = size < lanes;
+  const std::size_t last = few ? 0 : size - lanes;
+  hn::Store(few ? hn::Set(d, x[0]) : hn::LoadU(d, x + last), d, tail);
+  if (few) std::memcpy(tail, x, size * sizeof(T));
+  T* const tail_out = few ? tail : out + last;
   // One call site, so that a long function is inlined once.
   for (std::size_t i = 0; i < size; i += lanes) {
-    const bool whole = i + lanes <= size;
-    if (HWY_UNLIKELY(!whole)) {
-      hn::Store(hn::Set(d, x[i]), d, tail);
-      std::memcpy(tail, x + i, (size - i) * sizeof(T));
-    }
-    hn::StoreU(function(d, hn::LoadU(d, whole ? x + i : tail)), d, whole ? out + i : tail);
-    if (HWY_UNLIKELY(!whole)) std::memcpy(out + i, tail, (size - i) * sizeof(T));
+    hn::StoreU(function(d, hn::LoadU(d, i < last ? x + i : tail)), d, i < last ? out + i : tail_out);
   }
+  if (few) std::memcpy(out, tail, size * sizeof(T));
 }
 
 }  // namespace thalweg::HWY_NAMESPACE::elementary

@@ -18,6 +18,9 @@ class ResidualProblem {
   /// Sets the lower triangle of `gram` to JᵀJ and `slope` to Jᵀr, and returns the loss.
   virtual double linearize(ConstSpan x, Matrix& gram, Span slope) = 0;
 
+  /// The loss at a point that is likely to be linearised next.
+  virtual double trial_loss(ConstSpan x) { return loss(x); }
+
   /// Optional, for geodesic acceleration: sets `result` to Jᵀr″, where r″ is the second derivative of the
   /// residuals along `direction`. The point is always the one last given to `linearize`.
   virtual bool bend(ConstSpan /*x*/, ConstSpan /*direction*/, Span /*result*/) { return false; }
@@ -30,10 +33,12 @@ class ResidualProblem {
   /// others that say so.
   virtual bool is_linear_in(std::size_t /*j*/) const { return false; }
   /// Moves those parameters to their best values, and returns the loss there.
-  virtual double fit_linear(Span x, const Bounds& /*bounds*/) { return loss(x); }
+  virtual double fit_linear(Span x, const Bounds& /*bounds*/) { return trial_loss(x); }
 
   /// The norm of the data that the residuals are differences from, which sets their rounding error.
   virtual double data_norm() const { return 0; }
+  /// That error, as a share of the data and of the terms of the model.
+  virtual double precision() const { return epsilon; }
   /// Columns of J that are dependent to within this share of their length cannot be told apart.
   virtual double rank_tolerance() const { return PivotedQr::default_tolerance; }
 };

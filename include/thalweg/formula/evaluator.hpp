@@ -9,7 +9,7 @@
 namespace thalweg {
 
 /// The value and exact derivatives of a formula at one point. It has scratch space of its own, so each
-/// thread needs its own. Only the first call for a second derivative allocates.
+/// thread needs its own. Only the first call of each kind of second derivative allocates.
 class Evaluator {
  public:
   /// A point lists its values in the order of `names`, which may hold more than the formula uses.

@@ -38,6 +38,9 @@ class Formula {
   /// Whether its form is that of a polynomial of at most this degree in the given variables.
   bool is_polynomial(std::span<const std::string> in, int degree) const;
   bool is_quadratic() const { return is_polynomial(variables_, 2); }
+  /// For each of the names, whether it is one of a set in which the form is jointly linear. Of two that
+  /// multiply each other, the earlier is chosen.
+  std::vector<char> linear_among(std::span<const std::string> names) const;
   /// False if `abs`, `min` or `max` can put a kink in it.
   bool is_smooth() const;
 

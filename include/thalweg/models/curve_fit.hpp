@@ -1,6 +1,7 @@
 #pragma once
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,14 +26,21 @@ struct CurveData {
 struct CurveFunction {
   std::size_t rows = 0;
   std::function<void(ConstSpan x, Span values)> values;
-  /// Optional; without it, central differences serve. It has a row for each value, and is column-major.
+  /// Optional; without it, differences serve. It has a row for each value, and is column-major.
   std::function<void(ConstSpan x, MatrixView<double> jacobian)> jacobian;
   ConstSpan observed;  ///< What the values should match. If it is empty, they are the residuals themselves.
   ConstSpan weights;   ///< Precisions, 1/σ². Empty if all are equal.
 };
 
+/// A formula that is thought to give the values of a `CurveFunction`.
+struct CurveTwin {
+  Formula formula;
+  std::vector<std::string> parameters;  ///< What the formula calls them.
+  CurveData data;                       ///< Only its names and columns count.
+};
+
 struct CurveOptions {
-  static constexpr std::size_t max_parameters = 1000;
+  static constexpr std::size_t max_parameters = 3000;
 
   /// The method `lm` is Levenberg-Marquardt. `auto` is the same, but tries other starts if the check fails.
   /// Any other goes through `minimize`.
@@ -56,6 +64,10 @@ struct CurveFit : Result {
 CurveFit fit_curve(const Equation& equation, const CurveData& data, ConstSpan start,
                    const CurveOptions& options);
 CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOptions& options = {});
+/// Fits the twin in place of the function, which must have observed values. Gives nothing unless the two are
+/// finite and agree, in every row, at the start and at the answer.
+std::optional<CurveFit> fit_twin(const CurveTwin& twin, const CurveFunction& function, ConstSpan start,
+                                 const CurveOptions& options = {});
 
 /// The value of a formula in each row of the data.
 Vector curve_values(const Formula& formula, const CurveData& data, const std::vector<std::string>& names = {},

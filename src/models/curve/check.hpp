@@ -26,11 +26,12 @@ struct Finding {
   Indices at_bound;
   Indices cornered;  ///< Held as by a bound: the loss rises abruptly on both sides, as at a kink.
   Indices undetermined;
-  Indices idle;        ///< Those of the undetermined that have no effect at all.
-  Indices basic;       ///< Free parameters with independent columns that span all the free ones.
-  Matrix axes;         ///< Row k moves the basic parameters so that J·row are orthonormal: L⁻¹.
-  Vector step;         ///< The Gauss-Newton step.
-  Vector lower_point;  ///< Beside a saddle.
+  Indices idle;   ///< Those of the undetermined that have no effect at all.
+  Indices basic;  ///< Free parameters with independent columns that span all the free ones; linear first.
+  Matrix axes;    ///< Row k moves the basic parameters so that J·row are orthonormal: L⁻¹.
+  Vector step;    ///< The Gauss-Newton step.
+  Vector lower_point;                   ///< Beside a saddle.
+  std::size_t directions_searched = 0;  ///< For a way down, if there were too many to search them all.
 };
 
 /// Looks at the columns of J at unit length, so neither units nor a faint tail can hide a slope.

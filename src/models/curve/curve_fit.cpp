@@ -9,6 +9,7 @@
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/descent/methods.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/minimize/analyze.hpp>
 
 #include "models/curve/formula_residuals.hpp"
@@ -116,6 +117,24 @@ void match_parameters(const Equation& equation, const std::vector<std::string>& 
   }
 }
 
+CurveData valid_data(const CurveFunction& function) {
+  CurveData data{.weights = function.weights};
+  if (!function.values) throw Error("The curve has no function for its values.");
+  if (!function.observed.empty())
+    require_finite(data, function.observed, function.rows, "The observed value");
+  validate_weights(data, function.rows);
+  return data;
+}
+
+bool agree_at(ConstSpan x, curve::FormulaResiduals& twin, const CurveFunction& function) {
+  constexpr double tolerance = 1e-11;
+  Vector values(function.rows), miss(function.rows);
+  function.values(x, values);
+  twin.values(x, miss);
+  add_scaled(miss, -1, values);
+  return all_finite(miss) && norm(miss) <= tolerance * norm(values);
+}
+
 // Another method's own check knows nothing of the rows, and may take a flat tail for a floor.
 curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Starts& starts,
                                const Options& options) {
@@ -179,19 +198,16 @@ CurveFit fit_curve(const Equation& equation, const CurveData& data, ConstSpan st
   require_finite(data, observed, observed.size(), equation.left_text);
   validate_weights(data, observed.size());
   curve::FormulaResiduals problem(equation.right, options.descent.names, data, observed);
-  return fit_rows(problem, data, point, options, clock,
-                  curve::head_start(equation.right, data, observed, point, options.descent));
+  return fit_rows(
+      problem, data, point, options, clock,
+      curve::head_start(equation.right, options.descent.names, data, observed, point, options.descent));
 }
 
 CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOptions& options) {
   const Stopwatch clock;
   const ThreadLimit limit(options.descent.threads);
   const Vector point = valid_start(start, options);
-  const CurveData data{.weights = function.weights};
-  if (!function.values) throw Error("The curve has no function for its values.");
-  if (!function.observed.empty())
-    require_finite(data, function.observed, function.rows, "The observed value");
-  validate_weights(data, function.rows);
+  const CurveData data = valid_data(function);
   curve::FunctionResiduals problem(function, point.size(), options.descent.bounds);
   CurveFit fit = fit_rows(problem, data, point, options, clock);
   if (fit.outcome == Outcome::converged || fit.outcome == Outcome::stalled) {
@@ -205,6 +221,29 @@ CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOp
     }
   }
   fit.evaluations = problem.calls();
+  return fit;
+}
+
+std::optional<CurveFit> fit_twin(const CurveTwin& twin, const CurveFunction& function, ConstSpan start,
+                                 const CurveOptions& options) {
+  const Stopwatch clock;
+  const ThreadLimit limit(options.descent.threads);
+  const Vector point = valid_start(start, options);
+  CurveData data = valid_data(function);
+  data.names = twin.data.names;
+  data.columns = twin.data.columns;
+  const auto has_every_row = [&](ConstSpan column) { return column.size() == function.rows; };
+  if (twin.parameters.size() != start.size() || data.names.size() != data.columns.size() ||
+      !has_every_row(function.observed) || !std::ranges::all_of(data.columns, has_every_row)) {
+    throw Error(
+        "A twin needs a name for each parameter and column, and observed values and columns for every row.");
+  }
+  curve::FormulaResiduals problem(twin.formula, twin.parameters, data, function.observed);
+  if (!agree_at(point, problem, function)) return {};
+  CurveFit fit = fit_rows(
+      problem, data, point, options, clock,
+      curve::head_start(twin.formula, twin.parameters, data, function.observed, point, options.descent));
+  if (fit.outcome == Outcome::invalid_start || !agree_at(fit.parameters, problem, function)) return {};
   return fit;
 }
 

@@ -19,19 +19,19 @@ class FormulaResiduals final : public RowResiduals {
     const BatchNames names{.scalars = parameters, .columns = data.names, .varied = parameters};
     for (std::size_t part = 0; part < part_count(); ++part) evaluators_.emplace_back(model, names);
     exact_slopes = true;
-    std::vector<std::string> linear_names;
-    for (std::size_t j = 0; j < parameters.size(); ++j) {
-      linear_names.push_back(parameters[j]);
-      linear[j] = model.is_polynomial(linear_names, 1);
-      if (!linear[j]) linear_names.pop_back();
-    }
+    linear = model.linear_among(parameters);
     for (std::size_t k = 0; k < data.names.size(); ++k) {
       if (model.uses(data.names[k])) inputs.push_back(data.columns[k]);
     }
   }
 
+  void values(ConstSpan x, Span out) { evaluators_.front().values({x, columns_}, out); }
+
+  // The slopes share most of the work of the values, so with few parameters a trial prepares the next step.
+  double trial_loss(ConstSpan x) override { return size() <= 16 ? remember_linearization(x) : loss(x); }
+
  private:
-  bool prepare(Need need, ConstSpan x, ConstSpan direction) override {
+  bool prepare(Need need, ConstSpan x, ConstSpan direction, Grade /*grade*/) override {
     point_ = x;
     direction_ = direction;
     return need != Need::bends || !is_linear();

@@ -2,46 +2,63 @@
 #include <thalweg/descent/bounds.hpp>
 #include <thalweg/models/curve_fit.hpp>
 
+#include "models/curve/differences.hpp"
 #include "models/curve/row_residuals.hpp"
 
 namespace thalweg::curve {
 
 /// A caller's function, which gives all its rows at once. It borrows the function and the bounds.
+///
+/// Calls are what cost. So without a Jacobian, a run begins on forward differences. Once its steps are short,
+/// they are made central, and the Σ r∇²r that the check needs anyway carries them over the last steps.
 class FunctionResiduals final : public RowResiduals {
  public:
   FunctionResiduals(const CurveFunction& function, std::size_t size, const Bounds& bounds);
 
   double rank_tolerance() const override;
+  double precision() const override { return differences_.precision; }
+  void allow_rough_slopes() override;
+  bool end_rough_slopes() override;
+  bool discover_rounding(ConstSpan x) override;
+  const Curvature* curvature_at(ConstSpan x) override;
+
   /// The first parameter whose column in the caller's Jacobian disagrees with the values, or `size()`.
   std::size_t first_wrong_column(ConstSpan x);
-  std::size_t calls() const { return calls_; }
+  std::size_t calls() const { return differences_.calls(); }
 
  private:
-  /// How the values change over a difference step, in norm.
-  struct Differences {
-    double first = 0;
-    double second = 0;
-  };
-
-  bool prepare(Need need, ConstSpan x, ConstSpan direction) override;
+  bool prepare(Need need, ConstSpan x, ConstSpan direction, Grade grade) override;
   void fill(Need need, std::size_t part, std::size_t first, MatrixView<double> slopes, Span last) override;
 
-  void evaluate(ConstSpan x, Span values);
-  void update_values(ConstSpan x);
-  void update_slopes(ConstSpan x);
+  ConstSpan values_at(ConstSpan x);
+  void update_slopes(ConstSpan x, Grade grade);
+  void move_centre_to(ConstSpan x);
+  void take_column(std::size_t j, Grade grade);
+  void complete_columns();
+  bool is_within_reach(ConstSpan x) const;
+  bool carry_slopes_to(ConstSpan x);
+  bool measure_curvature();
   bool update_bends(ConstSpan direction);
-  double rounding() const;
-  bool difference_column(std::size_t j, Span column);
-  Differences differences(std::size_t j, double step, Span column);
+  void take_linear_part(Span change, ConstSpan x) const;
+  double magnitude() const;
+  double noise_along(ConstSpan x, double share);
+  bool measure_beside_jacobian();
 
   const CurveFunction& function_;
   const Bounds& bounds_;
-  Vector values_point_, values_;
-  Vector slopes_point_, base_;  ///< Where the slopes were taken, and the values there.
-  Matrix slopes_;               ///< A row for each parameter.
-  Vector bends_, probe_, near_, far_;
-  Vector steps_;  ///< The difference step that last suited each parameter.
-  std::size_t calls_ = 0;
+  Differences differences_;  ///< Its point is the centre, where the slopes were taken.
+  Vector residuals_;         ///< At the centre.
+  Vector other_point_, other_values_;
+  Vector slopes_point_;  ///< The centre, or where the slopes have been carried.
+  Matrix slopes_;        ///< A row for each parameter.
+  Grade grade_ = Grade::rough;
+  bool rough_allowed_ = false;
+  std::size_t jacobians_ = 0;  ///< In this run.
+  Curvature curvature_;
+  bool has_curvature_ = false;
+  Vector agreed_point_;  ///< Where the values were last seen to agree with the given Jacobian.
+  Vector probe_, work_;
+  ConstSpan last_;  ///< What the pass under way reads beside the slopes.
 };
 
 }  // namespace thalweg::curve

@@ -27,15 +27,15 @@ bool shows_every_term(const Search& search, std::size_t rows) {
     double variance = 0;
     for (std::size_t k = j; k < parameters.size(); ++k) variance += found.axes(k, j) * found.axes(k, j);
     const double error = std::sqrt(variance * search.run.loss / static_cast<double>(rows));
-    if (std::abs(parameters[j]) < least_standard_errors * error) return false;
+    if (std::abs(parameters[found.basic[j]]) < least_standard_errors * error) return false;
   }
   return true;
 }
 
 }  // namespace
 
-Vector head_start(const Formula& model, const CurveData& data, ConstSpan observed, ConstSpan start,
-                  const Options& options) {
+Vector head_start(const Formula& model, const std::vector<std::string>& parameters, const CurveData& data,
+                  ConstSpan observed, ConstSpan start, const Options& options) {
   const std::size_t stride =
       std::min(most_stride, observed.size() / std::max(fewest_rows, rows_per_parameter * start.size()));
   if (stride < least_stride || chosen_method(options) != "auto" || options.stop.steps) return {};
@@ -53,7 +53,7 @@ Vector head_start(const Formula& model, const CurveData& data, ConstSpan observe
   if (!weights.empty() && max_abs(weights) == 0) return {};
 
   const CurveData sample{data.names, {columns.begin(), columns.end()}, weights};
-  FormulaResiduals problem(model, options.names, sample, sampled);
+  FormulaResiduals problem(model, parameters, sample, sampled);
   const Options quiet{.method = "lm",
                       .stop = {.steps = most_steps, .seconds = options.stop.seconds},
                       .bounds = options.bounds,

@@ -58,11 +58,7 @@ RowResiduals::RowResiduals(std::size_t size, std::size_t rows, ConstSpan observe
       linear_step_(size) {
   if (rows == 0) throw Error("There are no rows to fit.");
   if (!weights.empty()) weigh(weights);
-  for (std::size_t i = 0; i < observed.size(); ++i) {
-    const double value = observed[i] * (row_factors_.empty() ? 1 : row_factors_[i]);
-    data_norm_ += value * value / static_cast<double>(rows);
-  }
-  data_norm_ = std::sqrt(data_norm_);
+  if (!observed.empty()) data_norm_ = std::sqrt(weighted_dot(observed, observed));
   if (const double most = max_abs(observed); most > largest_data || (most > 0 && most < smallest_data)) {
     throw Error(
         fmt::format("The values to fit reach {}, and their squares are out of range. Give them in "
@@ -84,6 +80,13 @@ void RowResiduals::weigh(ConstSpan weights) {
   for (const double weight : weights) {
     row_factors_.push_back(std::sqrt(weight / total_weight_ * static_cast<double>(rows_)));
   }
+}
+
+double RowResiduals::weighted_dot(ConstSpan a, ConstSpan b) const {
+  double sum = row_factors_.empty() ? dot(a, b) : 0;
+  for (std::size_t i = 0; i < row_factors_.size(); ++i)
+    sum += (a[i] * row_factors_[i]) * (b[i] * row_factors_[i]);
+  return sum / static_cast<double>(rows_);
 }
 
 double RowResiduals::variance_of_observed() const {
@@ -136,7 +139,7 @@ double RowResiduals::pass(Need need, Fold fold) {
 double RowResiduals::slope_pass(Need need, Span slope, Matrix* gram) {
   for (Part& part : parts_) {
     std::ranges::fill(part.slope, 0);
-    std::ranges::fill(part.gram.values(), 0);
+    if (gram != nullptr) std::ranges::fill(part.gram.values(), 0);
   }
   const double loss = pass(need, [&](Part& part, MatrixView<double> block) {
     add_slope(part.slope, block);
@@ -152,20 +155,31 @@ double RowResiduals::slope_pass(Need need, Span slope, Matrix* gram) {
 }
 
 double RowResiduals::loss(ConstSpan x) {
-  prepare(Need::values, x, {});
+  prepare(Need::values, x, {}, Grade::rough);
   return pass(Need::values, [](Part&, MatrixView<double>) {});
 }
 
 double RowResiduals::loss_and_slope(ConstSpan x, Span slope) {
-  prepare(Need::slopes, x, {});
+  prepare(Need::slopes, x, {}, Grade::own);
   return slope_pass(Need::slopes, slope, nullptr);
 }
 
-void RowResiduals::remember_linearization(ConstSpan x) {
-  if (std::ranges::equal(x, last_.point)) return;
-  prepare(Need::slopes, x, {});
+double RowResiduals::remember_linearization(ConstSpan x) {
+  if (std::ranges::equal(x, last_.point)) return last_.loss;
+  prepare(Need::slopes, x, {}, Grade::rough);
   last_.loss = slope_pass(Need::slopes, last_.slope, &last_.gram);
   copy(last_.point, x);
+  return last_.loss;
+}
+
+double RowResiduals::independence() const {
+  Matrix factor = last_.gram;
+  for (std::size_t j = 0; j < size_; ++j) factor(j, j) = factor(j, j) == 0 ? 1 : factor(j, j);
+  if (!cholesky(factor)) return 0;
+  double least = 1;
+  for (std::size_t j = 0; j < size_; ++j)
+    least = std::min(least, factor(j, j) * factor(j, j) / last_.gram(j, j));
+  return least;
 }
 
 // One Gauss-Newton step in them is exact, but for a slight ridge that lets their columns be dependent.
@@ -186,7 +200,7 @@ double RowResiduals::fit_linear(Span x, const Bounds& bounds) {
   if (!all_finite(linear_step_)) return last_.loss;
   add_scaled(x, 1, linear_step_);
   bounds.project(x);
-  return loss(x);
+  return trial_loss(x);
 }
 
 double RowResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
@@ -197,13 +211,13 @@ double RowResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
 }
 
 bool RowResiduals::bend(ConstSpan x, ConstSpan direction, Span result) {
-  if (!prepare(Need::bends, x, direction)) return false;
+  if (!prepare(Need::bends, x, direction, Grade::rough)) return false;
   slope_pass(Need::bends, result, nullptr);
   return true;
 }
 
 void RowResiduals::fold(ConstSpan x, TriangularFactor& factor) {
-  prepare(Need::slopes, x, {});
+  prepare(Need::slopes, x, {}, Grade::near);
   for (Part& part : parts_) part.factor.clear();
   pass(Need::slopes, [&](Part& part, MatrixView<double> block) {
     // An infinite column, which belongs to a parameter that is held still, would spoil the others.
@@ -218,7 +232,7 @@ void RowResiduals::fold(ConstSpan x, TriangularFactor& factor) {
 }
 
 std::size_t RowResiduals::first_bad_row(ConstSpan x) {
-  prepare(Need::slopes, x, {});
+  prepare(Need::slopes, x, {}, Grade::rough);
   for (std::size_t first = 0; first < rows_; first += block_rows_) {
     const MatrixView<double> block = fill_block(Need::slopes, 0, first, std::min(block_rows_, rows_ - first));
     for (std::size_t i = 0; i < block.columns; ++i) {

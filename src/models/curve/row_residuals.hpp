@@ -13,6 +13,12 @@ namespace thalweg::curve {
 /// cut into fixed parts, one for each thread. A subclass gives the model.
 class RowResiduals : public ResidualProblem {
  public:
+  /// Σ r∇²r, from second differences over the offsets.
+  struct Curvature {
+    Matrix sums;
+    Vector offsets;
+  };
+
   double loss(ConstSpan x) override;
   double linearize(ConstSpan x, Matrix& gram, Span slope) override;
   bool bend(ConstSpan x, ConstSpan direction, Span result) override;
@@ -21,6 +27,15 @@ class RowResiduals : public ResidualProblem {
   bool is_linear_in(std::size_t j) const override { return linear[j] != 0; }
   double fit_linear(Span x, const Bounds& bounds) override;
   double data_norm() const override { return data_norm_; }
+
+  /// Lets `linearize` save work on the slopes until the steps are short, or until that is ended.
+  virtual void allow_rough_slopes() {}
+  /// Returns whether they were still allowed.
+  virtual bool end_rough_slopes() { return false; }
+  /// Whether the values near x turn out to be coarser than `precision` said, which then says so.
+  virtual bool discover_rounding(ConstSpan /*x*/) { return false; }
+  /// Null unless it comes cheaper than by differences of slopes.
+  virtual const Curvature* curvature_at(ConstSpan /*x*/) { return nullptr; }
 
   /// Sets `slope` to Jᵀr, and returns the loss.
   double loss_and_slope(ConstSpan x, Span slope);
@@ -47,14 +62,27 @@ class RowResiduals : public ResidualProblem {
 
  protected:
   enum class Need { values, slopes, bends };
+  /// The least that slopes may be.
+  enum class Grade {
+    rough,
+    near,  ///< Right in Jᵀr, but J may be that of a point close by.
+    own,
+  };
 
   /// `observed` and `weights` may be empty. Throws an Error if they cannot be fitted.
   RowResiduals(std::size_t size, std::size_t rows, ConstSpan observed, ConstSpan weights);
 
   std::size_t part_count() const { return parts_.size(); }
+  /// Σ wᵢaᵢbᵢ / Σw
+  double weighted_dot(ConstSpan a, ConstSpan b) const;
+  /// Linearises at x unless that was the last point, and returns the loss.
+  double remember_linearization(ConstSpan x);
+  /// At the last point linearised, the least share of a squared column that those before it do not explain.
+  double independence() const;
+  void forget_linearization() { last_.point.front() = not_a_number; }
 
   /// Called on the caller's thread before each pass. Returns false if it cannot give bends.
-  virtual bool prepare(Need need, ConstSpan x, ConstSpan direction) = 0;
+  virtual bool prepare(Need need, ConstSpan x, ConstSpan direction, Grade grade) = 0;
   /// Fills `last` with the model's values, or its bends, from row `first` on. Unless only values are needed,
   /// also fills a row of `slopes` for each parameter.
   virtual void fill(Need need, std::size_t part, std::size_t first, MatrixView<double> slopes, Span last) = 0;
@@ -75,7 +103,6 @@ class RowResiduals : public ResidualProblem {
   };
   using Fold = FunctionRef<void(Part& part, MatrixView<double> block)>;
 
-  void remember_linearization(ConstSpan x);
   void weigh(ConstSpan weights);
   double variance_of_observed() const;
   MatrixView<double> fill_block(Need need, std::size_t part, std::size_t first, std::size_t count);

@@ -49,7 +49,7 @@ class Searcher {
         starts_(starts),
         options_(options),
         clock_(clock),
-        best_{stepper_at(starts.first())},
+        best_{first_stepper()},
         descent_(*best_.stepper, options, budget, clock) {}
 
   Search run(ConstSpan head_start) {
@@ -67,6 +67,11 @@ class Searcher {
   }
 
  private:
+  std::unique_ptr<LevenbergMarquardt> first_stepper() const {
+    problem_.allow_rough_slopes();
+    return stepper_at(starts_.first());
+  }
+
   std::unique_ptr<LevenbergMarquardt> stepper_at(ConstSpan point, const Indices& frozen = {},
                                                  bool project = false) const {
     Bounds bounds = options_.bounds;
@@ -109,12 +114,17 @@ class Searcher {
     Indices frozen;
     for (int escapes = 0;; ++escapes) {
       take_steps(attempt, frozen, steps);
+      if (problem_.end_rough_slopes()) {
+        attempt.stepper->problem_changed();
+        take_steps(attempt, frozen, steps);
+      }
       attempt.finding = check_fit(problem_, attempt.stepper->point(), options_.bounds, starts_);
       const Finding& found = attempt.finding;
       if (found.ground == Ground::minimum || steps == 0 || escapes == most_escapes || !may_go_on()) return;
       const bool on_saddle = found.ground == Ground::saddle;
-      if (!on_saddle && found.cornered == frozen) return;
-      frozen = found.cornered;
+      const bool coarse = !on_saddle && problem_.discover_rounding(attempt.stepper->point());
+      if (!on_saddle && !coarse && found.cornered == frozen) return;
+      frozen = coarse ? Indices() : found.cornered;
       attempt.stepper = stepper_at(on_saddle ? found.lower_point : attempt.stepper->point(), frozen);
     }
   }
@@ -127,6 +137,7 @@ class Searcher {
     const double goal = best_.satisfies() ? clear_gain * best_.stepper->loss() : infinity;
     for (const Vector& start : starts_.best(most_other_starts, give_up)) {
       if (!may_go_on() || (best_.satisfies() && result_.other_starts >= fewest_other_starts)) return;
+      problem_.allow_rough_slopes();
       Attempt attempt{stepper_at(start)};
       if (!attempt.stepper->finite()) continue;
       ++result_.other_starts;

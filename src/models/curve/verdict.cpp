@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include <thalweg/base/wording.hpp>
+#include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/models/wald.hpp>
 
 namespace thalweg::curve {
@@ -37,6 +38,11 @@ std::string success(const CurveFit& fit, const Search& search, const Names& name
   if (!found.undetermined.empty()) {
     text += fmt::format(" The data do not determine {}: other values give the same curve.",
                         named(found.undetermined, names));
+  }
+  if (found.directions_searched > 0) {
+    text += fmt::format(
+        " The slope was checked in all {} directions, and the curvature in the {} that show its extremes.",
+        found.basic.size(), found.directions_searched);
   }
   return text;
 }
@@ -114,16 +120,16 @@ void add_uncertainty(CurveFit& fit, const Finding& found, const RowResiduals& pr
   const double variance = options.absolute_weights ? 1 / problem.total_weight() : fit.loss / freedom;
   fit.covariance = Matrix(problem.size(), problem.size());
   std::ranges::fill(fit.covariance.values(), not_a_number);
+  Matrix inverse(rank, rank);
+  parallel_gram(inverse.view(), found.axes.view());
   const auto is_open = [&](std::size_t i) {
     return std::ranges::binary_search(found.undetermined, found.basic[i]);
   };
   for (std::size_t i = 0; i < rank; ++i) {
     for (std::size_t j = 0; j <= i; ++j) {
       if (is_open(i) || is_open(j)) continue;
-      double sum = 0;
-      for (std::size_t k = i; k < rank; ++k) sum += found.axes(k, i) * found.axes(k, j);
       fit.covariance(found.basic[i], found.basic[j]) = fit.covariance(found.basic[j], found.basic[i]) =
-          variance * sum;
+          variance * inverse(i, j);
     }
   }
   Vector errors;

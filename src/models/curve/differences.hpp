@@ -1,0 +1,61 @@
+#pragma once
+#include <cstddef>
+#include <vector>
+
+#include <thalweg/descent/bounds.hpp>
+#include <thalweg/models/curve_fit.hpp>
+
+namespace thalweg::curve {
+
+/// Calls a curve's function, and takes its differences about one point. It borrows the function and the
+/// bounds.
+class Differences {
+ public:
+  /// What a parameter's last difference was taken over.
+  struct Reach {
+    double offset = 0;
+    bool forward = false;  ///< Only the value at `offset` is known.
+    bool smooth = false;   ///< The values were nearly straight, and changed by far more than their rounding.
+  };
+
+  Differences(const CurveFunction& function, std::size_t size, const Bounds& bounds);
+
+  /// Rows of weight zero come out as zero.
+  void evaluate(ConstSpan x, Span values);
+  std::size_t calls() const { return calls_; }
+
+  /// Exchanges the point and its values for the given ones.
+  void move_to(Vector& point, Vector& values);
+  ConstSpan point() const { return point_; }
+  ConstSpan values() const { return values_; }
+
+  /// Sets the slopes by parameter j, to about five digits, in one call. False if its step will not do.
+  bool forward(std::size_t j, Span column);
+  /// The same to about ten digits. It builds on what `forward` has left in the column.
+  void central(std::size_t j, Span column);
+  const Reach& reach(std::size_t j) const { return reaches_[j]; }
+  /// The second derivatives by the parameter last given to `central`, times half its offset.
+  ConstSpan half_bends() const { return far_; }
+  /// How the values change from the point to x. It lasts until the next call.
+  Span change_to(ConstSpan x);
+
+  /// The rounding of the values, as a share of the terms that they are made of.
+  double precision = epsilon;
+
+ private:
+  double first_step(std::size_t j) const;
+  void take_first_side(std::size_t j, double step, Span column);
+  double take_second_side(std::size_t j, Span column);
+  double slopes_to(std::size_t j, double offset, Span slopes);
+
+  const CurveFunction& function_;
+  const Bounds& bounds_;
+  Vector point_, values_;
+  double values_norm_ = 0;
+  Vector probe_, far_;
+  Vector steps_;  ///< The step that last suited each parameter.
+  std::vector<Reach> reaches_;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace thalweg::curve

@@ -1,0 +1,24 @@
+#pragma once
+#include "models/curve/check.hpp"
+
+namespace thalweg::curve {
+
+/// The linear model of a fit at a point, and how far it can be trusted.
+struct Footing {
+  ConstSpan x;
+  Matrix gram;
+  Vector slope;
+  double loss = 0;
+  double rounding = 0;   ///< Of the residuals, in norm.
+  double noise = 0;      ///< A change of the loss that rounding could explain.
+  double condition = 1;  ///< Of the basic columns at unit length, roughly.
+};
+
+/// Σ length·weights[k]·axis k, over all `size` parameters.
+Vector move_along(const Finding& found, ConstSpan weights, double length, std::size_t size);
+
+/// Whether the true Hessian, with the term Σ r∇²r that JᵀJ lacks, leads from a level point to a lower one.
+/// It needs the axes of `found`, and sets its `lower_point` and `directions_searched`.
+bool finds_way_down(RowResiduals& problem, const Bounds& bounds, const Footing& here, Finding& found);
+
+}  // namespace thalweg::curve

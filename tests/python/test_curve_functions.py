@@ -1,0 +1,216 @@
+"""How `curve_fit` treats a function: read as a formula where nobody can tell, and else called sparingly."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy import exp
+from numpy.testing import assert_allclose
+from scipy import special
+from thalweg import ConvergenceWarning, _core, curve_fit
+from thalweg._tracing import formula_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+T = np.linspace(0.1, 4, 60)
+Y = 2.5 * np.exp(-1.3 * T) + 0.5 + np.random.default_rng(1).normal(0, 0.05, 60)
+EXACT = curve_fit("a*exp(-b*x) + c", T, Y)
+SCALE, VERBOSE, CALLS = np.float64(2), False, 0
+
+
+def decay(t, a, b, c):
+    return a * np.exp(-b * t) + c
+
+
+def decay_slopes(t, a, b, c):
+    return np.column_stack([np.exp(-b * t), -a * t * np.exp(-b * t), np.ones_like(t)])
+
+
+class Called:
+    """A function that cannot be read, and that notes where it is called."""
+
+    def __init__(self, function):
+        self.function, self.points = function, []
+
+    def __call__(self, t, *point):
+        self.points.append(point)
+        return self.function(t, *point)
+
+
+def in_a_loop(t, *parameters, power=2):
+    if VERBOSE:
+        print(parameters)
+    total = np.zeros_like(t)
+    alias = total
+    for k in range(len(parameters)):
+        total += parameters[k] * t**k / power
+    return alias
+
+
+def rebinds_a_number(t, a, b, c):
+    before = a
+    a *= b
+    return a * t + before - c
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        decay,
+        in_a_loop,
+        rebinds_a_number,
+        lambda t, a, b, c: SCALE * a * exp(-((t - b) ** 2) / c) / np.sqrt(2 * math.pi),
+        lambda t, a, b, c: decay(t, a, b, 0) - -decay(np.asarray(t), -1e-3, 2**-b, c),
+        lambda t, *p: sum(a * np.cos(k * t) for k, a in enumerate(p)),
+        lambda t, a, b, c: np.maximum(t - a, 0) + abs(b - t) ** c + np.log2(t) * np.arctan(np.square(t)),
+        lambda t, a, b, c: (-2) ** 3 * a - (b - c) / (t / a) + np.power(t, -c) * np.log10(b),
+    ],
+)
+def test_plain_arithmetic_is_read_as_a_formula(f):
+    point = np.array([1.5, 0.7, 2.2])
+    values = _core.formula_values(formula_of(f, None, 3), {"x0": T}, ["p0", "p1", "p2"], point)
+    assert_allclose(values, f(T, *point), rtol=1e-12)
+
+
+def counts(t, a, b, c):
+    global CALLS
+    CALLS += 1
+    return decay(t, a, b, c)
+
+
+def forgives(t, a, b, c):
+    try:
+        return special.expit(a * t)
+    except Exception:
+        return b * t + c
+
+
+def shifts_its_input(t, a, b, c):
+    t -= c
+    return a * t + b
+
+
+def counter():
+    calls = 0
+
+    def f(t, a, b, c):
+        nonlocal calls
+        calls += 1
+        return decay(t, a, b, c)
+
+    return f
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        counts,
+        counter(),
+        forgives,
+        shifts_its_input,
+        lambda t, a, b, c: print(a) or decay(t, a, b, c),
+        lambda t, a, b, c, seen=[]: seen.append(a) or decay(t, a, b, c),
+        lambda t, a, b, c: a * t if b > 0 else c * t,
+        lambda t, a, b, c: a * t if b != 0 else c * t,
+        lambda t, a, b, c: a * t if b else c * t,
+        lambda t, a, b, c: max(a, b) * t + c,
+        lambda t, a, b, c: math.exp(a) * t + b + c,
+        lambda t, a, b, c: a * (t - t[0]) + b * t.mean() + c,
+        lambda t, a, b, c: a * T + b + c,
+        lambda t, a, b, c: a * np.exp(b * t, t) + c,
+        lambda t, a, b, c: a * t + b + c + np.random.rand(),
+        lambda t, a, b, c: a * t + b + c * 1j,
+    ],
+)
+def test_anything_else_is_left_alone(f, capsys):
+    assert formula_of(f, None, 3) is None
+    assert (capsys.readouterr().out, CALLS) == ("", 0)
+
+
+@pytest.mark.parametrize("f", [decay, Called(decay)])
+def test_either_way_gives_the_fit_of_the_formula(f):
+    fit = curve_fit(f, T, Y, [1, 1, 1])
+    assert_allclose(fit.x, EXACT.x, rtol=1e-9)
+    assert_allclose(fit.covariance, EXACT.covariance, rtol=2e-4)
+    assert fit.nfev <= (EXACT.nfev if f is decay else 36)
+
+
+def test_several_inputs_and_changed_globals_are_read_afresh(monkeypatch):
+    def plane(x, a, b):
+        u, _ = x
+        return SCALE * a * u + b * x[-1]
+
+    for scale in (2.0, 4.0):
+        monkeypatch.setitem(globals(), "SCALE", scale)
+        assert formula_of(plane, 2, 2)
+        assert_allclose(curve_fit(plane, (T, T**2), 8 * T - T**2).x, [8 / scale, -1])
+
+
+def test_a_formula_that_does_not_match_its_function_is_dropped():
+    def f(t, a, b, c):
+        return decay(t, a, b, c) if t.__class__.__name__ == "ndarray" else a * t + b + c
+
+    assert formula_of(f, None, 3)
+    assert_allclose(curve_fit(f, T, Y).x, EXACT.x, rtol=1e-8)
+
+
+def test_a_function_too_deep_for_a_formula_is_called():
+    def f(t, a):
+        return sum(a * t for _ in range(300))
+
+    assert_allclose(curve_fit(f, T, 600 * T).x, [2])
+
+
+def test_faults_that_numpy_is_told_to_raise_come_through():
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError):
+        curve_fit(lambda t, a: np.sqrt(a) * t, T, -T)
+
+
+@pytest.mark.parametrize("given_slopes", [False, True])
+def test_a_saddle_that_only_two_parameters_together_leave(given_slopes):
+    # At the start the slope is zero, and the loss rises along each parameter alone.
+    u, v, w = np.linalg.qr(np.column_stack([T, T**2, T**3]))[0].T
+
+    def f(t, a, b):
+        return a * u + b * v + (a - 1) * (b - 1) * w
+
+    def jac(t, a, b):
+        return np.column_stack([u + (b - 1) * w, v + (a - 1) * w])
+
+    fit = curve_fit(f, T, u + v + 3 * w, [1, 1], method="lm", jac=jac if given_slopes else None)
+    assert fit.success
+    assert_allclose(np.abs(fit.x - 1), np.sqrt(2), rtol=1e-6)
+
+
+def in_single_precision(t, a, b, c):
+    return decay(t.astype(np.float32), *np.float32([a, b, c]))
+
+
+def partly_in_single_precision(t, a, b, c):
+    return a * np.exp(-b * t).astype(np.float32) + c
+
+
+@pytest.mark.parametrize("f", [in_single_precision, partly_in_single_precision])
+def test_a_curve_in_single_precision_converges_with_its_slopes(f):
+    random = np.random.default_rng(2)
+    for noise in [0, 1e-4, 1e-2, 0.1] * 5:
+        y = decay(T, *random.uniform(0.5, 3, 3)) + noise * random.normal(size=len(T))
+        fit = curve_fit(f, T, y, jac=lambda *given: decay_slopes(*given).astype(np.float32))
+        assert_allclose(fit.x, curve_fit(decay, T, y).x, rtol=2e-5)
+    with pytest.warns(ConvergenceWarning, match="column of b"):
+        curve_fit(f, T, Y, jac=lambda *given: decay_slopes(*given) * [1, 1.5, 1])
+
+
+def test_hundreds_of_peaks_are_fitted_and_a_saddle_among_them_is_left():
+    count = 210
+    x = np.linspace(-3, 6 * count, 12 * count)
+    centres = 6.0 * np.arange(count)
+    y = 2 * np.exp(-((x[:, None] - centres[1:]) ** 2)).sum(axis=1)
+    # Two bumps far from the rest, and a peak that starts midway between them.
+    lone = np.linspace(-56, -44, 49)
+    x, y = np.r_[x, lone], np.r_[y, np.exp(-((lone + 48) ** 2)) + np.exp(-((lone + 52) ** 2))]
+    centres[0] = -50
+    start = {f"m{k}": centres[k] for k in range(count)} | {f"a{k}": 2 for k in range(count)}
+    fit = curve_fit("+".join(f"a{k}*exp(-(x - m{k})^2)" for k in range(count)), x, y, start, method="lm")
+    assert "curvature in the 40" in fit.message
+    assert_allclose(abs(fit.x[0] + 50), 2, atol=0.01)
+    assert_allclose(fit.x[1:count], centres[1:], atol=1e-8)
