@@ -12,11 +12,12 @@
 namespace thalweg::python {
 namespace {
 
-// The memory of a row-major array. A callback is quicker with this than with nb::ndarray, which allocates.
+// The memory of an array, row-major by default. A call is quicker with this than with nb::ndarray, which
+// allocates.
 class Buffer {
  public:
-  explicit Buffer(nb::handle array)
-      : held_(PyObject_GetBuffer(array.ptr(), &view_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0) {
+  explicit Buffer(nb::handle array, int layout = PyBUF_C_CONTIGUOUS)
+      : held_(PyObject_GetBuffer(array.ptr(), &view_, layout | PyBUF_FORMAT) == 0) {
     if (!held_) PyErr_Clear();
   }
   ~Buffer() {
@@ -26,6 +27,16 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
 
   bool holds_doubles() const { return held_ && std::string_view(view_.format) == "d"; }
+  /// In whatever way the format spells the machine's own byte order.
+  bool holds(char type, int axes) const {
+    return held_ && view_.ndim == axes && std::string_view(view_.format).ends_with(type);
+  }
+  template <class T>
+  MatrixView<const T> matrix() const {
+    const auto count = [](Py_ssize_t value) { return static_cast<std::size_t>(value); };
+    return {static_cast<const T*>(view_.buf), count(view_.shape[0]), count(view_.shape[1]),
+            count(view_.strides[0]) / sizeof(T), count(view_.strides[1]) / sizeof(T)};
+  }
   void* data() const { return view_.buf; }
   std::size_t size() const { return static_cast<std::size_t>(view_.len / view_.itemsize); }
 
@@ -51,12 +62,6 @@ nb::object filled(NewArray<T> array, std::span<const T> values) {
 }
 
 template <class T>
-MatrixView<const T> dense_view(const nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>& array) {
-  return {static_cast<const T*>(array.data()), array.shape(0), array.shape(1),
-          static_cast<std::size_t>(array.stride(0)), static_cast<std::size_t>(array.stride(1))};
-}
-
-template <class T>
 std::span<const T> part(nb::handle sparse, const char* name) {
   return span_of(nb::cast<Array<T>>(sparse.attr(name), false));
 }
@@ -74,6 +79,12 @@ bool copy_doubles(nb::handle array, Span out, const char* source) {
 
 }  // namespace
 
+ConstSpan doubles_in(nb::handle vector) {
+  const Buffer buffer(vector);
+  if (!buffer.holds('d', 1)) throw nb::type_error("A vector must hold contiguous float64.");
+  return {static_cast<const double*>(buffer.data()), buffer.size()};
+}
+
 AnyMatrix matrix_of(nb::handle matrix) {
   if (nb::isinstance<nb::tuple>(matrix)) {
     const nb::object shape = matrix.attr("shape");
@@ -81,9 +92,9 @@ AnyMatrix matrix_of(nb::handle matrix) {
                       part<std::int64_t>(matrix, "starts"), part<std::int32_t>(matrix, "indices"),
                       part<double>(matrix, "values")};
   }
-  const auto array = nb::cast<nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>>(matrix, false);
-  if (array.dtype() == nb::dtype<float>()) return dense_view<float>(array);
-  if (array.dtype() == nb::dtype<double>()) return dense_view<double>(array);
+  const Buffer buffer(matrix, PyBUF_STRIDES);
+  if (buffer.holds('d', 2)) return buffer.matrix<double>();
+  if (buffer.holds('f', 2)) return buffer.matrix<float>();
   throw nb::type_error("A matrix must hold float32 or float64.");
 }
 

@@ -24,6 +24,9 @@ std::span<const T> span_of(const Array<T>& array) {
 
 inline Vector vector_of(const Array<double>& array) { return {array.data(), array.data() + array.size()}; }
 
+/// A view of what `_arrays.as_vector` returned, which must outlive it. Quicker than an `Array`.
+ConstSpan doubles_in(nb::handle vector);
+
 using AnyMatrix = std::variant<MatrixView<const double>, MatrixView<const float>, SparseView>;
 
 /// A view of what `_arrays.as_matrix` returned, which must outlive it.

@@ -23,11 +23,11 @@ LinearMap map_of(nb::handle matrix) {
 
 nb::dict fields_of(const Solution& solution) {
   nb::dict fields = to_dict(solution);
-  fields["residual_norm"] = solution.residual_norm;
-  fields["condition_number"] = solution.condition_number;
-  fields["error"] = solution.error;
-  fields["rank"] = or_none(solution.rank);
-  fields["qr_difference"] = or_none(solution.qr_difference);
+  fields[key<"residual_norm">()] = solution.residual_norm;
+  fields[key<"condition_number">()] = solution.condition_number;
+  fields[key<"error">()] = solution.error;
+  fields[key<"rank">()] = or_none(solution.rank);
+  fields[key<"qr_difference">()] = or_none(solution.qr_difference);
   return fields;
 }
 
@@ -37,15 +37,12 @@ SolveOptions solve_options(nb::handle start, double l2, bool check, const nb::di
   return options;
 }
 
-MatrixView<const double> doubles_of(nb::handle matrix) {
-  return std::get<MatrixView<const double>>(matrix_of(matrix));
-}
-
-nb::dict run_solve(nb::handle matrix, const Array<double>& b, nb::handle start, double l2, bool check,
+nb::dict run_solve(nb::handle matrix, nb::handle b, nb::handle start, double l2, bool check,
                    const nb::dict& given) {
   const SolveOptions options = solve_options(start, l2, check, given);
   const LinearMap map = map_of(matrix);
-  return fields_of(unlocked([&] { return solve_least_squares(map, span_of(b), options); }));
+  const ConstSpan side = doubles_in(b);
+  return fields_of(unlocked([&] { return solve_least_squares(map, side, options); }));
 }
 
 // Returns the fields of `Sides`.
@@ -53,7 +50,7 @@ nb::tuple run_solve_each(nb::handle matrix, nb::handle b, nb::handle start, doub
                          const nb::dict& given) {
   const SolveOptions options = solve_options(start, l2, check, given);
   const LinearMap map = map_of(matrix);
-  const MatrixView<const double> sides = doubles_of(b);
+  const auto sides = std::get<MatrixView<const double>>(matrix_of(b));
   const Solutions all = unlocked([&] { return solve_for_each_column(map, sides, options); });
   nb::list reports, report_of;
   for (const Solution& report : all.reports) reports.append(fields_of(report));

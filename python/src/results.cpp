@@ -40,19 +40,19 @@ nb::dict figures_of(const Curvature& curvature) {
 
 nb::dict to_dict(const Run& run) {
   nb::dict fields;
-  fields["x"] = to_array(run.parameters);
-  fields["fun"] = run.loss;
-  fields["outcome"] = to_str(name_of(run.outcome));
-  fields["message"] = to_str(run.message);
-  fields["stopped_by"] = to_str(name_of(run.stopped_by));
-  fields["method"] = to_str(run.method);
-  fields["nit"] = run.steps;
-  fields["nfev"] = run.evaluations;
-  fields["start_loss"] = run.start_loss;
-  fields["seconds"] = run.seconds;
-  fields["path"] = path_of(run);
-  fields["losses"] = array_or_none(run.losses);
-  fields["validation_losses"] = array_or_none(run.validation_losses);
+  fields[key<"x">()] = to_array(run.parameters);
+  fields[key<"fun">()] = run.loss;
+  fields[key<"outcome">()] = to_str(name_of(run.outcome));
+  fields[key<"message">()] = to_str(run.message);
+  fields[key<"stopped_by">()] = to_str(name_of(run.stopped_by));
+  fields[key<"method">()] = to_str(run.method);
+  fields[key<"nit">()] = run.steps;
+  fields[key<"nfev">()] = run.evaluations;
+  fields[key<"start_loss">()] = run.start_loss;
+  fields[key<"seconds">()] = run.seconds;
+  fields[key<"path">()] = path_of(run);
+  fields[key<"losses">()] = array_or_none(run.losses);
+  fields[key<"validation_losses">()] = array_or_none(run.validation_losses);
   return fields;
 }
 

@@ -1,4 +1,6 @@
 #pragma once
+#include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <string_view>
 
@@ -11,6 +13,19 @@
 namespace thalweg::python {
 
 inline nb::str to_str(std::string_view text) { return nb::str(text.data(), text.size()); }
+
+template <std::size_t Size>
+struct KeyText {
+  constexpr KeyText(const char (&literal)[Size]) { std::ranges::copy(literal, text); }
+  char text[Size]{};
+};
+
+/// A key that is made once and never released, for results so small that new strings would slow them.
+template <KeyText Name>
+nb::handle key() {
+  static const nb::handle made = PyUnicode_InternFromString(Name.text);
+  return made;
+}
 
 template <class T>
 nb::object or_none(const std::optional<T>& value) {

@@ -17,6 +17,7 @@ Array: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
 Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.floating[Any]]]"
 
 NOTHING: Array = np.empty(0)
+DOUBLE = np.dtype(np.float64)
 
 
 class SparseRows(NamedTuple):
@@ -30,6 +31,8 @@ class SparseRows(NamedTuple):
 
 def as_real(values: object, name: str) -> Floats:
     """An array of float32 or float64, of any shape."""
+    if type(values) is np.ndarray and values.dtype is DOUBLE:
+        return values
     if type(values) is not np.ndarray:
         if hasattr(values, "detach"):  # A PyTorch tensor, which may be on a graph or on a GPU.
             values = values.detach().cpu()
@@ -52,7 +55,7 @@ def as_vector(values: ArrayLike, name: str) -> Array:
     array = as_real(values, name)
     if array.ndim > 1:
         raise Error(f"{name} must have one dimension, but its shape is {array.shape}.")
-    vector = np.ascontiguousarray(array, dtype=np.float64)
+    vector = np.ascontiguousarray(array, DOUBLE)
     return vector if vector.flags.aligned else vector.copy()
 
 
@@ -88,7 +91,7 @@ def column_names(table: Any) -> list[str] | None:
 
 def is_sparse(matrix: object) -> bool:
     # Whoever has a sparse matrix has imported SciPy, so nobody else need wait for it.
-    sparse = sys.modules.get("scipy.sparse")
+    sparse = None if type(matrix) is np.ndarray else sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(matrix))
 
 
@@ -102,7 +105,8 @@ def as_matrix(matrix: Any, name: str, *, allow_repeats: bool = False) -> Floats 
         raise Error(f"{name} must have two dimensions, but its shape is {array.shape}.")
     if not isinstance(array, np.ndarray):
         return _as_sparse_rows(array, name, allow_repeats)
-    in_place = array.flags.aligned and array.itemsize in array.strides and min(array.strides) > 0
+    down, across = strides = array.strides
+    in_place = array.flags.aligned and array.itemsize in strides and down > 0 and across > 0
     return array if in_place else array.copy(order="C")
 
 

@@ -145,8 +145,10 @@ def lstsq(
     if targets.ndim not in (1, 2) or targets.shape[1:] == (0,):
         raise Error(f"b must be a vector, or a matrix with columns, but its shape is {targets.shape}.")
     start = None if x0 is None else _start_from(x0, (columns, *targets.shape[1:]))
-    options: dict[str, Any] = {**settings, "method": method}
-    names = options["names"] = as_names(settings.get("names"))
+    options: dict[str, Any] = {**settings} if method is None else {**settings, "method": method}
+    names = None
+    if "names" in settings:
+        names = options["names"] = as_names(settings["names"])
     if names is not None and len(names) != columns:
         raise Error(f"names must have one name for each of the {columns} columns, but it has {len(names)}.")
 

@@ -45,9 +45,15 @@ class Result(Shown):
 
     @classmethod
     def of(cls, fields: dict[str, Any], **more: Any) -> Self:
+        """Takes over the dictionary."""
         if "diagnosis" in fields:
             fields["diagnosis"] = Analysis.of(fields["diagnosis"])
-        return cls(**fields, **more)
+        result = object.__new__(
+            cls
+        )  # Twenty keywords would take as long to pass as a small problem to solve.
+        fields.update(more)
+        result.__dict__ = fields
+        return result
 
     @property
     def success(self) -> bool:
@@ -75,7 +81,7 @@ class Result(Shown):
 
 def warn_if_failed(result: Result, category: type[Warning] = ConvergenceWarning) -> None:
     """Warns with the diagnosis, unless the run converged or one of the user's rules stopped it."""
-    if result.status == 2:
+    if result.outcome not in ("converged", "stopped"):
         warn(result.message, category)
 
 

@@ -6,6 +6,9 @@
 
 namespace thalweg::least_squares {
 
+/// What a run takes with a sound factor.
+inline constexpr double passes_with_factor = 4;
+
 /// L Lᵀ = D⁻¹(AᵀA + λ²)D⁻¹, as a preconditioner. Only the band is kept; a dense matrix is one whole band.
 /// A pivot that all but vanishes is replaced by 1, which leaves one direction for the iteration to deal with
 /// (Avron, Ng and Toledo, 2009).

@@ -2,104 +2,24 @@
 #include <array>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
-#include "kernels/copy_matrix.hpp"
 #include "kernels/triangles.hpp"
 #include "least_squares/direct.hpp"
+#include "least_squares/reduced.hpp"
 
 namespace thalweg::least_squares {
 namespace {
 
 using ConstView = MatrixView<const double>;
 
-constexpr std::size_t block_height = 144;
-// With σmin over the longest column above this, no pivot could come near the tolerance of the rank.
+// With σmin of the unit columns above this, no pivot could come near the tolerance of the rank.
 constexpr double plainly_full_rank = 1e-10;
-
-// A matrix that is not much taller than wide gains nothing from being folded into a triangle first, unless
-// it is small or has many sides.
-bool factored_whole(const System& system, std::size_t sides) {
-  const std::size_t rows = system.rows(), size = system.columns();
-  return system.ranks().count() == 1 && system.damping() == 0 &&
-         (rows < size || (2 * rows <= 3 * size && size > 32 * sides));
-}
-
-// A problem with the same solutions and few enough rows to be held. Its last row has the lengths of the parts
-// of the sides that it leaves out.
-struct Reduced {
-  Matrix joined;
-  std::size_t size = 0;
-  bool triangular = true;
-
-  std::size_t rows() const { return joined.rows() - 1; }
-  std::size_t count() const { return joined.columns() - size; }
-  ConstView matrix() const { return joined.view().middle_rows(0, rows()).middle_columns(0, size); }
-  ConstSpan left_out() const { return joined.row(rows()).subspan(size); }
-  /// A row for each side.
-  Matrix sides() const {
-    Matrix turned(count(), rows());
-    copy_matrix(turned.view(),
-                joined.view().middle_rows(0, rows()).middle_columns(size, count()).transposed());
-    return turned;
-  }
-};
-
-// `jitter`, if given, disturbs each entry by as much as rounding does.
-Matrix join(ConstView rows, ConstView sides, std::size_t spare_rows, Random* jitter) {
-  Matrix joined(rows.rows + spare_rows, rows.columns + sides.columns);
-  const auto filled = joined.view().middle_rows(0, rows.rows);
-  copy_matrix(filled.middle_columns(0, rows.columns), rows);
-  copy_matrix(filled.middle_columns(rows.columns, sides.columns), sides);
-  if (jitter != nullptr)
-    for (double& value : joined.values()) value += value * epsilon * jitter->uniform(-2, 2);
-  return joined;
-}
-
-Reduced reduce(System& system, ConstView sides, Random* jitter) {
-  const std::size_t rows = sides.rows, size = system.columns(), count = sides.columns;
-  system.count_pass();
-  if (factored_whole(system, count)) {
-    Vector buffer;
-    return {join(system.matrix().rows_of({0, rows}, buffer), sides, 1, jitter), size, false};
-  }
-  const std::size_t most_parts = system.survey().stored ? 1 + rows / (3 * size) : 1;
-  const std::size_t parts = std::min(most_parts, part_count(rows * (size + count) * (size + 8) / 2));
-  std::vector<TriangularFactor> factors;
-  while (factors.size() < parts) factors.emplace_back(size + count, count);
-  const std::uint64_t seed = jitter != nullptr ? (*jitter)() + 4096 * system.ranks().index() : 0;
-  parallel_for(parts, [&](std::size_t part) {
-    const Range own = part_of(rows, parts, part);
-    Random random(seed + part);
-    Vector buffer;
-    for (std::size_t first = own.begin; first < own.end; first += block_height) {
-      const ConstView block =
-          system.matrix().rows_of({first, std::min(own.end, first + block_height)}, buffer);
-      const ConstView own_sides = sides.middle_rows(first, block.rows);
-      if (jitter == nullptr)
-        factors[part].add_rows_and_sides(block, own_sides);
-      else
-        factors[part].add_rows(ConstView(join(block, own_sides, 0, &random).view()));
-    }
-  });
-  for (std::size_t part = 1; part < parts; ++part) factors[0].merge(factors[part]);
-  factors[0].merge(system.ranks());
-  return {factors[0].triangle(), size};
-}
-
-// The damping comes first, since rows that come after far heavier ones keep their digits, and not the other
-// way round.
-Reduced with_damping(const Reduced& plain, double damping) {
-  TriangularFactor factor(plain.joined.columns(), plain.count());
-  factor.add_diagonal(Vector(plain.size, damping));
-  factor.add_rows(plain.joined.view());
-  return {factor.triangle(), plain.size};
-}
+constexpr double trusted_bound = error_limit / 100;
 
 double largest_singular_value(const Reduced& problem, Random& random) {
   Vector other(problem.rows());
@@ -116,39 +36,56 @@ double largest_singular_value(const Reduced& problem, Random& random) {
   });
 }
 
-bool solve_without_pivoting(Direct& direct, const Reduced& problem, double longest, Random& random) {
-  const ConstView upper = problem.matrix();
-  const double smallest =
-      1 / largest_gain(problem.size, random, [&](Vector& v, bool back) {
-        solve_triangle(back ? Half::lower : Half::upper, back ? upper.transposed() : upper, v);
-      });
-  if (!(smallest > plainly_full_rank * longest)) return false;
-  direct = {.x = problem.sides(), .spectrum = {0, smallest}, .rank = problem.size};
-  solve_triangle(Half::upper, upper, direct.x.view());
-  return true;
-}
-
-// Fills in x, the rank and the spectrum.
-Direct solve_reduced(const Reduced& problem, const System& system, Random& random) {
+// x, the rank and the spectrum, and for a triangle of full rank a floor under σmin of the unit columns.
+struct Solved {
   Direct direct;
-  if (!problem.triangular || !solve_without_pivoting(direct, problem, system.longest(), random)) {
-    const double tolerance = 1e-13 * std::max(1.0, std::sqrt(static_cast<double>(system.rows())) / 100);
-    const PivotedQr qr(problem.matrix(), tolerance);
-    const Matrix sides = problem.sides();
-    direct = {.x = Matrix(problem.count(), problem.size), .rank = qr.rank()};
-    // The first solve makes factors that all share, on every thread.
-    direct.spectrum.smallest = 1 / largest_gain(problem.rows(), random, [&](Vector& v, bool back) {
-                                 v = back ? qr.solve_transposed(v) : qr.solve(v);
-                               });
-    parallel_for(sides.rows(), [&](std::size_t k) { copy(direct.x.row(k), qr.solve(sides.row(k))); });
-  }
-  direct.spectrum.largest = std::max(system.longest(), largest_singular_value(problem, random));
-  return direct;
+  double scaled_smallest = 0;
+};
+
+// Of the triangle with its columns divided by the lengths, if those are given.
+double smallest_singular_value(ConstView upper, ConstSpan lengths, Random& random) {
+  return 1 / largest_gain(upper.rows, random, [&](Vector& v, bool back) {
+           if (!back) solve_triangle(Half::upper, upper, v);
+           for (std::size_t j = 0; j < lengths.size(); ++j) v[j] *= lengths[j];
+           if (back) solve_triangle(Half::lower, upper.transposed(), v);
+         });
 }
 
-Direct solve_damped(const Reduced& plain, const System& system, Random& random) {
-  if (system.damping() == 0) return solve_reduced(plain, system, random);
-  return solve_reduced(with_damping(plain, system.damping()), system, random);
+std::optional<Solved> solve_without_pivoting(const Reduced& problem, const System& system, Random& random) {
+  if (!problem.triangular) return {};
+  const double smallest = smallest_singular_value(problem.matrix(), {}, random);
+  const double scaled = system.longest() > 10 * system.shortest() && smallest > 0
+                            ? smallest_singular_value(problem.matrix(), system.lengths(), random)
+                            : smallest / system.longest();
+  if (!(scaled > plainly_full_rank)) return {};
+  Solved solved{{.x = problem.sides(), .spectrum = {0, smallest}, .rank = problem.size}, scaled};
+  solve_triangle(Half::upper, problem.matrix(), solved.direct.x.view());
+  return solved;
+}
+
+Solved solve_with_pivoting(const Reduced& problem, const System& system, Random& random) {
+  const double tolerance = 1e-13 * std::max(1.0, std::sqrt(static_cast<double>(system.rows())) / 100);
+  const PivotedQr qr(problem.matrix(), tolerance);
+  const Matrix sides = problem.sides();
+  Direct direct{.x = Matrix(problem.count(), problem.size), .rank = qr.rank()};
+  // This comes first, since the first solve makes factors that all share, and may use every thread for them.
+  direct.spectrum.smallest = 1 / largest_gain(problem.rows(), random, [&](Vector& v, bool back) {
+                               v = back ? qr.solve_transposed(v) : qr.solve(v);
+                             });
+  const std::size_t parts = std::min(sides.rows(), part_count(4 * direct.x.values().size() * qr.rank()));
+  parallel_for(parts, [&](std::size_t part) {
+    for (std::size_t k = part; k < sides.rows(); k += parts) copy(direct.x.row(k), qr.solve(sides.row(k)));
+  });
+  return {std::move(direct)};
+}
+
+Solved solve_reduced(const Reduced& plain, const System& system, Random& random) {
+  const Reduced damped = system.damping() > 0 ? with_damping(plain, system.damping()) : Reduced{};
+  const Reduced& problem = system.damping() > 0 ? damped : plain;
+  std::optional<Solved> solved = solve_without_pivoting(problem, system, random);
+  if (!solved) solved = solve_with_pivoting(problem, system, random);
+  solved->direct.spectrum.largest = std::max(system.longest(), largest_singular_value(problem, random));
+  return std::move(*solved);
 }
 
 void measure_residuals(Direct& direct, const Reduced& plain) {
@@ -165,22 +102,35 @@ void measure_residuals(Direct& direct, const Reduced& plain) {
   direct.residual_norms = lengths();
 }
 
-// What rounding in A and b can do at worst (Wedin, 1973).
-double worst_error(const Direct& direct, std::size_t side, const System& system) {
-  const ConstSpan x = direct.x.row(side);
-  const double condition = direct.spectrum.condition(), length = norm(x);
-  const double residual = direct.residual_norms[side] + system.damping() * length;
-  const double bound =
-      rounding_level *
-      (condition * length + (direct.side_norms[side] + condition * residual) / direct.spectrum.smallest);
-  return system.relative_error(bound, bound * system.longest(), x, direct.side_norms[side]);
+// What rounding in A and b can do at worst (Wedin, 1973), in the user's units or with unit columns.
+double worst_error(const Solved& solved, std::size_t k, const System& system) {
+  const Direct& direct = solved.direct;
+  const ConstSpan x = direct.x.row(k);
+  const double length = norm(x), side = direct.side_norms[k];
+  const double residual = direct.residual_norms[k] + system.damping() * length;
+  const auto bound = [&](Spectrum spectrum, double size) {
+    const double condition = spectrum.condition();
+    return rounding_level * (condition * size + (side + condition * residual) / spectrum.smallest);
+  };
+  const double plain = bound(direct.spectrum, length);
+  const double error = system.relative_error(plain, plain * system.longest(), x, side);
+  if (error <= trusted_bound || solved.scaled_smallest == 0) return error;
+  const double scaled =
+      bound({std::sqrt(static_cast<double>(x.size())), solved.scaled_smallest}, system.scaled_norm(x));
+  return std::min(error, system.relative_error(std::min(plain, scaled / system.shortest()), scaled, x, side));
+}
+
+// A trial can come out small by luck, so more must agree the nearer a pass is to the limit.
+int trials_needed(ConstSpan errors, double bound) {
+  const auto narrow_pass = [](double error) { return error > error_limit / 30 && error <= error_limit; };
+  return std::ranges::any_of(errors, narrow_pass) ? 6 : bound > 10 * error_limit ? 2 : 1;
 }
 
 }  // namespace
 
 double qr_work(const System& system, std::size_t sides) {
   const auto rows = static_cast<double>(system.rows()), size = static_cast<double>(system.columns());
-  const bool whole = factored_whole(system, sides), stored = system.survey().stored;
+  const bool whole = kept_whole(system, sides), stored = system.survey().stored;
   const double copies = std::max(1.0, static_cast<double>(system.ranks().count()) / 4);
   if ((whole || !stored ? rows : size * copies) * size > most_dense_entries ||
       (!whole && size * size > most_dense_entries))
@@ -191,25 +141,27 @@ double qr_work(const System& system, std::size_t sides) {
   return factoring + (stored ? 0 : least * system.survey().pass_work / 2);
 }
 
-Direct solve_by_qr(System& system, ConstView sides, std::uint64_t seed) {
+Direct solve_by_qr(System& system, ConstView sides, std::uint64_t seed, const std::function<void()>& poll) {
   Random random(seed);
-  const Reduced plain = reduce(system, sides, nullptr);
-  Direct direct = solve_damped(plain, system, random);
+  const Reduced plain = reduce(system, sides, nullptr, poll);
+  Solved solved = solve_reduced(plain, system, random);
+  Direct& direct = solved.direct;
   measure_residuals(direct, plain);
   direct.errors.resize(sides.columns);
-  for (std::size_t k = 0; k < sides.columns; ++k) direct.errors[k] = worst_error(direct, k, system);
-  if (max_abs(direct.errors) <= error_limit / 100) return direct;
+  for (std::size_t k = 0; k < sides.columns; ++k) direct.errors[k] = worst_error(solved, k, system);
+  const double bound = max_abs(direct.errors);
+  if (bound <= trusted_bound) return std::move(direct);
 
-  // That is far too gloomy for columns in mixed units, so see what rounding really does.
+  // That is often far too gloomy, so see what rounding really does.
   std::ranges::fill(direct.errors, epsilon);
-  for (int trial = 0; trial < 2; ++trial) {
-    const Matrix other = solve_damped(reduce(system, sides, &random), system, random).x;
+  for (int trial = 0; trial < trials_needed(direct.errors, bound); ++trial) {
+    const Matrix other = solve_reduced(reduce(system, sides, &random, poll), system, random).direct.x;
     for (std::size_t k = 0; k < sides.columns; ++k) {
       const double moved = system.distance(other.row(k), direct.x.row(k), direct.side_norms[k]);
       direct.errors[k] = std::max(direct.errors[k], moved);
     }
   }
-  return direct;
+  return std::move(direct);
 }
 
 }  // namespace thalweg::least_squares

@@ -65,6 +65,7 @@ HWY_INLINE void weave(D d, std::size_t begin, std::size_t end, Group<T>& next, c
 
 template <bool Dots, bool Adds, bool Squared, class T>
 void sweep(MatrixView<const T> a, const double* v, double* u, double* sums) {
+  if (a.rows == 0) return;
   const std::size_t whole = a.columns - a.columns % hn::Lanes(Wide{});
   Group<T> known, next;
   known.rows.fill(a.data);

@@ -35,9 +35,10 @@ class DenseOperator final : public Operator {
     const std::size_t size = a_.columns;
     const auto entries = static_cast<double>(a_.rows * size);
     Survey found{.squares = Vector(size), .magnitudes = Vector(size), .band = size};
-    found.pass_work = entries / 4;
-    found.gram_work = entries * static_cast<double>(size + 40) / 64;
+    found.pass_work = entries / 4 + 2 * static_cast<double>(a_.rows);
+    found.gram_work = entries * static_cast<double>(size + 40) / 64 + 2 * static_cast<double>(a_.rows);
     found.rows_in_place = std::is_same_v<T, double>;
+    found.looks_ahead = by_columns_ && size * height_ > 4 * block_entries && a_.rows <= 4 * block_entries;
     Vector ones(std::min(height_, a_.rows), 1.0);
     each_block(height_, [&](Part& part, Range rows) {
       sweep(part, rows, Entries::squared, {}, Span(ones).first(rows.size()));
@@ -61,6 +62,16 @@ class DenseOperator final : public Operator {
       part.squares += dot(piece, piece);
     });
     return collect(v);
+  }
+
+  double pass_ahead(Span v, double multiple, double keep, Span u, double weight) override {
+    if (multiple == 0) sweep_columns({}, v);
+    scale(u, keep);
+    for (const Part& part : parts_) add_scaled(u, multiple == 0 ? 1 : multiple, part.product);
+    const double squares = dot(u, u);
+    scale(v, -weight * squares);
+    sweep_columns(u, v);
+    return squares;
   }
 
   MatrixView<const double> rows_of(Range rows, Vector& buffer) override {
@@ -90,6 +101,7 @@ class DenseOperator final : public Operator {
   struct alignas(64) Part {
     Vector sums;
     Vector block_sums;  ///< Kept apart, which spares long sums much rounding.
+    Vector product;     ///< Of the part's own columns, in `pass_ahead`.
     Vector buffer;
     double squares = 0;
   };
@@ -115,6 +127,16 @@ class DenseOperator final : public Operator {
     else
       sweep_rows(copy_of(rows, false, part.buffer), entries, v, u, part.block_sums);
     add_scaled(part.sums, 1, part.block_sums);
+  }
+
+  // v <- v + Aᵀu unless u is empty, and then A v into the parts' products.
+  void sweep_columns(ConstSpan u, Span v) {
+    parallel_for(parts_.size(), [&](std::size_t p) {
+      const Range own = part_of(a_.columns, parts_.size(), p, 8);
+      parts_[p].product.assign(a_.rows, 0.0);
+      sweep_rows(a_.transposed().middle_rows(own.begin, own.size()), Entries::plain, u, slice(v, own),
+                 parts_[p].product);
+    });
   }
 
   void each_block(std::size_t height, FunctionRef<void(Part&, Range rows)> body) {

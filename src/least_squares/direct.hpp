@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <optional>
 
 #include "least_squares/finding.hpp"
@@ -25,8 +26,9 @@ struct Direct {
 
 /// Infinite where the factor would take too much memory.
 double qr_work(const System& system, std::size_t sides = 1);
-/// By rank-revealing QR.
-Direct solve_by_qr(System& system, MatrixView<const double> sides, std::uint64_t seed);
+/// By rank-revealing QR. `poll` is called now and then on this thread, and may throw.
+Direct solve_by_qr(System& system, MatrixView<const double> sides, std::uint64_t seed,
+                   const std::function<void()>& poll = {});
 
 /// Infinite unless A is wide, and the factor fits in memory.
 double wide_work(const System& system, std::size_t sides = 1);

@@ -30,13 +30,32 @@ Krylov::Krylov(System& system, const Preconditioner& preconditioner, Span x, Res
   }
   // `find_v` adds the damping's share itself.
   add_scaled(Span(work_.slope).first(work_.damping.size()), -system.damping(), work_.damping);
-  find_v(beta_);
+  find_v(beta_, 0);
+  ahead_ = system.survey().looks_ahead && preconditioner.uniform() && work_.damping.empty();
   rho_bar_ = cg_gradient_ = least_gradient_ = alpha_;
   advance(0, 0, 0);
 }
 
-// α v <- L⁻¹S (Aᵀu) / β − β v
-void Krylov::find_v(double beta) {
+// Finds the next u and v, and returns β.
+double Krylov::pass() {
+  if (!ahead_) {
+    const double beta = std::sqrt(system_.pass(work_.slope, -alpha_ / beta_, work_.rows) + damping_squares_);
+    matrix_norm_ = std::max(matrix_norm_, std::hypot(alpha_, beta));
+    if (beta > 0) find_v(beta, -beta / alpha_);
+    return beta;
+  }
+  const double squared_scale = preconditioner_.uniform_scale * preconditioner_.uniform_scale;
+  system_.count_pass();
+  const double beta = std::sqrt(system_.matrix().pass_ahead(Span(work_.slope).first(v_.size()), multiple_,
+                                                            -alpha_ / beta_, work_.rows, 1 / squared_scale));
+  matrix_norm_ = std::max(matrix_norm_, std::hypot(alpha_, beta));
+  if (beta > 0) find_v(beta, 0);
+  multiple_ = squared_scale / beta / alpha_;
+  return beta;
+}
+
+// α v <- L⁻¹S (Aᵀu) / β + keep (α v)
+void Krylov::find_v(double beta, double keep) {
   const Preconditioner& p = preconditioner_;
   const Span slope = Span(work_.slope).first(v_.size());
   const auto scale_slope = [&](Range block) {
@@ -52,7 +71,7 @@ void Krylov::find_v(double beta) {
   alpha_ = std::sqrt(sum_over_blocks(v_.size(), [&](Range block) {
     if (p.factor == nullptr) scale_slope(block);
     const Span v = slice(v_, block);
-    scale(v, -beta / alpha_);
+    scale(v, keep);
     add_scaled(v, p.uniform_scale / beta, slice(slope, block));
     return dot(v, v);
   }));
@@ -97,9 +116,7 @@ bool Krylov::settled() const {
 
 Move Krylov::step() {
   if (settled()) return Move::settled;
-  const double beta = std::sqrt(system_.pass(work_.slope, -alpha_ / beta_, work_.rows) + damping_squares_);
-  matrix_norm_ = std::max(matrix_norm_, std::hypot(alpha_, beta));
-  if (beta > 0) find_v(beta);
+  const double beta = pass();
   if (!std::isfinite(alpha_ + beta)) return Move::overflowed;
   beta_ = beta;
 

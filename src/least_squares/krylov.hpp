@@ -30,7 +30,8 @@ class Krylov final : public Stepper {
   Spectrum spectrum() const;
 
  private:
-  void find_v(double beta);
+  double pass();
+  void find_v(double beta, double keep);
   void advance(double length, double turn, double mean_weight);
   double residual_norm() const;
   bool settled() const;
@@ -51,6 +52,8 @@ class Krylov final : public Stepper {
   double damping_squares_ = 0;
   double rotated_damping_ = 0;
   double rotated_residual_ = 0;
+  bool ahead_ = false;   ///< Whether passes look ahead.
+  double multiple_ = 0;  ///< The next input over the last output, if they do.
   double matrix_norm_ = 1;
   // Gradient norms, in units of the first residual so that they stay in range.
   double first_residual_ = 0;

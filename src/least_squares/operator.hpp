@@ -17,6 +17,7 @@ struct Survey {
   double pass_work = 0;
   double gram_work = 0;
   bool has_second_lane = false;
+  bool looks_ahead = false;    ///< Whether `pass_ahead` saves a trip through the matrix.
   bool rows_in_place = false;  ///< Whether `rows_of` needs no buffer.
   bool stored = true;          ///< False for functions: the sums are estimates, and there is no Gram matrix.
 };
@@ -32,6 +33,12 @@ class Operator {
   virtual double pass(Span v, double keep, Span u) = 0;
   /// The same, and also z <- AᵀA z. Only if the survey says `has_second_lane`.
   virtual double double_pass(Span v, double keep, Span u, Span /*z*/) { return pass(v, keep, u); }
+  /// For a matrix that is read by columns, and only if the survey says `looks_ahead`: u <- A v + keep u, and
+  /// then v <- Aᵀu − weight ‖u‖² v, whose product with A it finds on the same trip. `multiple`, unless it is
+  /// 0, says that v is so many times what the last call left. Returns ‖u‖².
+  virtual double pass_ahead(Span /*v*/, double /*multiple*/, double /*keep*/, Span /*u*/, double /*weight*/) {
+    return not_a_number;
+  }
   /// In place, or in the buffer. A stored matrix may be asked from any thread.
   virtual MatrixView<const double> rows_of(Range rows, Vector& buffer) = 0;
   /// Adds AᵀA to the entries of `out` that lie in the band, on or under the diagonal.

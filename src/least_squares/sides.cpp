@@ -24,14 +24,28 @@ namespace {
 
 using ConstView = MatrixView<const double>;
 
-// The fewest passes that an iteration needs, without a factor and with one.
+// The fewest passes that an iteration needs without a factor.
 constexpr double passes_alone = 25;
-constexpr double passes_with_factor = 5;
+
+struct Interrupted {};
 
 Vector column_of(ConstView sides, std::size_t k) {
   Vector column(sides.rows);
   for (std::size_t i = 0; i < sides.rows; ++i) column[i] = sides(i, k);
   return column;
+}
+
+void require_finite(ConstView sides) {
+  const bool turned = sides.column_stride != 1;
+  const ConstView lines = turned ? sides.transposed() : sides;
+  for (std::size_t line = 0; line < lines.rows; ++line) {
+    if (lines.column_stride == 1 && all_finite({&lines(line, 0), lines.columns})) continue;
+    for (std::size_t k = 0; k < lines.columns; ++k) {
+      if (std::isfinite(lines(line, k))) continue;
+      throw Error(fmt::format("b[{}, {}] is {}, and must be finite.", turned ? k : line, turned ? line : k,
+                              lines(line, k)));
+    }
+  }
 }
 
 // Whether nothing is asked that only a run for each side could give.
@@ -43,17 +57,24 @@ bool only_answers_matter(const SolveOptions& options) {
          !stop.gradient_tolerance && !stop.loss_tolerance && descent.ranks->count() == 1;
 }
 
-std::optional<Direct> factor_once(System& system, ConstView sides, std::uint64_t seed, std::string& method) {
+std::optional<Direct> factor_once(System& system, ConstView sides, const Options& options,
+                                  std::string& method) {
   const double pass = system.survey().pass_work;
   const double each =
       2e4 + std::min(passes_alone * pass, BandCholesky::work(system) + passes_with_factor * pass);
   const double one_by_one = static_cast<double>(sides.columns) * each;
   method = "cholesky";
   if (wide_work(system, sides.columns) <= one_by_one)
-    if (auto direct = solve_wide(system, sides, seed)) return direct;
+    if (auto direct = solve_wide(system, sides, options.seed)) return direct;
   method = "qr";
-  if (qr_work(system, sides.columns) <= one_by_one) return solve_by_qr(system, sides, seed);
-  return {};
+  if (!(qr_work(system, sides.columns) <= one_by_one)) return {};
+  try {
+    return solve_by_qr(system, sides, options.seed, [&] {
+      if (options.interrupted && options.interrupted()) throw Interrupted{};
+    });
+  } catch (const Interrupted&) {
+    return {};  // Each side then meets the interruption in its own run.
+  }
 }
 
 class Collector {
@@ -69,7 +90,7 @@ class Collector {
     const Vector first = column_of(sides_, 0);
     System system(matrix_, first, options_);
     std::string method;
-    std::optional<Direct> direct = factor_once(system, sides_, options_.descent.seed, method);
+    std::optional<Direct> direct = factor_once(system, sides_, options_.descent, method);
     // A side that is out of range is refused in its own turn.
     if (!direct || !(max_abs(direct->side_norms) < 1e150)) return false;
     all_.x = std::move(direct->x);
@@ -158,6 +179,7 @@ Solutions solve_for_each_column(const LinearMap& matrix, MatrixView<const double
                             counted(columns, "value"), options.start.size()));
   }
   check_options(options.descent);
+  require_finite(b);
   Collector collector(matrix, b, options);
   if (b.columns == 1 || !only_answers_matter(options) || !collector.solve_together())
     collector.solve_in_turn(columns);

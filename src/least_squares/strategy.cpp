@@ -15,6 +15,7 @@ constexpr double trivial_work = 2e5;
 constexpr double slight_work = 3e7;
 constexpr double most_factor_work = 1e10;
 constexpr double passes_worth_a_factor = 25;
+constexpr double passes_after_a_failure = 300;
 constexpr double passes_to_find_null_space = 1000;
 
 // The choices of `auto`. How many steps a matrix needs shows only by trying, so a factor that is not plainly
@@ -61,8 +62,11 @@ class Strategy {
       if (wide > plainly_cheap && iterate(diagonal(), steps_before_paying(wide), "cg")) return;
       if (try_wide_factor()) return;
     }
-    if (qr <= trivial_work) return leap_by_qr();
+    const double by_factor = std::min(cholesky, plainly_cheap) + passes_with_factor * pass;
+    if (qr <= std::max(trivial_work, by_factor) && qr <= plainly_cheap) return leap_by_qr();
     if (cholesky <= plainly_cheap && try_sound_factor()) return;
+    // A factor that failed has shown that steps would be many.
+    if (factor_ && qr <= passes_after_a_failure * pass) return leap_by_qr();
 
     const double price = std::min(qr, factor_ ? (usable_factor() ? 0 : infinity) : cholesky);
     if (price < infinity && iterate(diagonal(), steps_before_paying(price), "cg")) return;

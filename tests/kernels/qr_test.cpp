@@ -26,15 +26,17 @@ double gram_entry(const Matrix& a, std::size_t j, std::size_t k) {
 
 TEST(TriangularFactor, MergedPiecesKeepTheGramMatrix) {
   testing::on_every_instruction_set([] {
-    const Matrix a = random_matrix(333, 10);
-    TriangularFactor first(10), second(10);
-    first.add_rows(a.view().middle_rows(0, 7));
-    second.add_rows(a.view().middle_rows(7, 326));
-    first.merge(second);
-    first.add_diagonal(Vector(10, 3.0));
-    for (std::size_t j = 0; j < 10; ++j)
-      for (std::size_t k = 0; k < 10; ++k)
-        EXPECT_NEAR(gram_entry(first.triangle(), j, k), gram_entry(a, j, k) + (j == k ? 9 : 0), 1e-11);
+    for (const std::size_t size : {10, 75}) {
+      const Matrix a = random_matrix(333, size);
+      TriangularFactor first(size), second(size);
+      first.add_rows(a.view().middle_rows(0, 7));
+      second.add_rows(a.view().middle_rows(7, 326));
+      first.merge(second);
+      first.add_diagonal(Vector(size, 3.0));
+      for (std::size_t j = 0; j < size; ++j)
+        for (std::size_t k = 0; k < size; ++k)
+          ASSERT_NEAR(gram_entry(first.triangle(), j, k), gram_entry(a, j, k) + (j == k ? 9 : 0), 1e-11);
+    }
   });
 }
 
@@ -89,6 +91,20 @@ TEST(PivotedQr, NamesTheLastOfColumnsThatDependOnEachOther) {
   ASSERT_EQ(found[1].on, (std::vector<std::size_t>{0, 3}));
   EXPECT_NEAR(found[1].weights[0], 100, 1e-10);
   EXPECT_NEAR(found[1].weights[1], -3, 1e-10);
+}
+
+// The longest columns are copies of each other, so the first panels hold few pivots.
+TEST(PivotedQr, FindsTheRankAcrossPanels) {
+  Matrix a = random_matrix(90, 130);
+  Vector b(90);
+  for (std::size_t i = 0; i < 90; ++i) {
+    for (std::size_t j = 1; j < 60; ++j) a(i, j) = a(i, 0);
+    b[i] = 60 * a(i, 0) + a(i, 129);
+  }
+  const PivotedQr qr(std::as_const(a).view());
+  EXPECT_EQ(qr.rank(), 71);
+  const Vector x = qr.solve(b);
+  for (std::size_t j = 0; j < 130; ++j) EXPECT_NEAR(x[j], j < 60 || j == 129 ? 1 : 0, 1e-11);
 }
 
 TEST(PivotedQr, InvertsTheGramMatrix) {

@@ -10,6 +10,7 @@
 #include <thalweg/least_squares/solve.hpp>
 
 #include "sparse_rows.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace thalweg {
 namespace {
@@ -68,6 +69,46 @@ TEST(Solve, EveryFormOfMatrixGivesTheSolution) {
       }
     }
   }
+}
+
+TEST(Solve, DensePassesAgreeOnEveryInstructionSet) {
+  constexpr std::size_t rows = 43, columns = 19;
+  Random random(1);
+  std::vector<float> single(2 * rows * columns);
+  for (float& value : single) value = static_cast<float>(random.normal());
+  const Vector full(single.begin(), single.end()), x(columns, 2.0);
+  using Strides = std::pair<std::size_t, std::size_t>;
+  for (const auto& [down, across] : {Strides{columns, 1}, Strides{1, rows}, Strides{2 * columns, 2}}) {
+    const MatrixView<const double> a{full.data(), rows, columns, down, across};
+    const MatrixView<const float> rounded_a{single.data(), rows, columns, down, across};
+    Vector b(rows);
+    for (std::size_t i = 0; i < rows; ++i)
+      for (std::size_t j = 0; j < columns; ++j) b[i] += 2 * a(i, j);
+    testing::on_every_instruction_set([&] {
+      expect_solved(solve_least_squares(a, b, {.factor = false}), x);
+      expect_solved(solve_least_squares(rounded_a, b, {.factor = false}), x);
+    });
+  }
+}
+
+// A column and its multiple share their weight in the ratio of their lengths.
+TEST(Solve, CollectsManyNullDirectionsAmongColumnsInMixedUnits) {
+  Scattered s(2000, 200);
+  SparseMatrix a{.columns = 260};
+  const auto ratio = [](std::size_t j) { return std::exp2(static_cast<double>(j % 3)); };
+  for (std::size_t i = 0; i < s.a.rows; ++i) {
+    std::vector<std::pair<std::size_t, double>> entries;
+    for (auto k = s.a.starts[i]; k < s.a.starts[i + 1]; ++k) {
+      const auto j = static_cast<std::size_t>(s.a.indices[k]);
+      entries.emplace_back(j, s.a.values[k]);
+      if (j < 60) entries.emplace_back(200 + j, ratio(j) * s.a.values[k]);
+    }
+    add_row(a, entries);
+  }
+  for (std::size_t j = 0; j < 60; ++j) s.x.push_back(ratio(j) * (s.x[j] /= 1 + ratio(j) * ratio(j)));
+  const Solution solution = solve_least_squares(a.view(), s.b, {.factor = false});
+  expect_solved(solution, s.x, 1e-7);
+  EXPECT_EQ(solution.rank, 200);
 }
 
 TEST(Solve, LargeSystemIsRepeatableAndItsProbeCostsNoPass) {

@@ -114,9 +114,9 @@ TEST(SolveVerdict, ConvergedMeansRightAndFairSystemsConverge) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) expect_all_honest(seed);
 }
 
-// In these the first corrections are far smaller than the error.
+// In these the first corrections, or the first trials of QR, are far smaller than the error.
 TEST(SolveVerdict, ALuckyCorrectionProvesNothing) {
-  for (const std::uint64_t seed : {1535, 3639, 5515}) expect_all_honest(seed);
+  for (const std::uint64_t seed : {1302, 1535, 3639, 5515, 12982}) expect_all_honest(seed);
 }
 
 // One singular value is 1e-15 of the largest, but 6e-11 with unit columns. Three more are zero.

@@ -1,0 +1,73 @@
+"""Each route that `lstsq` may take, at a size that leads to it, against NumPy's singular values."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from thalweg import ConvergenceWarning, Error, lstsq
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).normal(size=shape)
+
+
+def damped_answer(a, b, damp):
+    left, values, right = np.linalg.svd(a, full_matrices=False)
+    gains = np.where(values > 1e-10 * values[0], values / (values**2 + damp**2), 0)
+    return right.T * gains @ left.T @ b
+
+
+@pytest.mark.parametrize("damp", [0, 3])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(700, 70, 70), (70, 70, 70), (40, 150, 40), (300, 90, 50), (60, 200, 30)])
+def test_many_sides_share_one_factorisation(shape, form, damp):
+    rows, columns, rank = shape
+    a, b = normal(rows, rank) @ (np.eye(rank, columns) + 0.03 * normal(rank, columns)), normal(rows, 45)
+    result = lstsq(form(a), b, damp=damp)
+    x = damped_answer(a, b, damp)
+    assert result.success
+    assert result.rank == (columns if damp else rank)
+    assert_allclose(result.x, x, atol=1e-9)
+    assert len({column.seconds for column in result.columns}) == 1
+    squares = np.square(a @ x - b).sum(axis=0)
+    assert_allclose(result[1], squares, atol=1e-9)
+    assert_allclose([c.fun * rows for c in result.columns], squares + damp**2 * (x**2).sum(axis=0), atol=1e-9)
+    assert_allclose([c.start_loss for c in result.columns], np.mean(b**2, axis=0))
+
+
+def test_each_side_has_its_own_verdict():
+    a = np.array([[1, 1], [1, 1 + 2.0**-24], [1, 1]])
+    with pytest.warns(ConvergenceWarning, match="Column 1 of b"):
+        result = lstsq(a, np.column_stack([a @ [1, 2], [3, 2, 1], np.zeros(3)]))
+    columns = pickle.loads(pickle.dumps(result)).columns
+    assert [column.outcome for column in columns] == ["converged", "stalled", "converged"]
+    assert columns[1].diagnosis.loss == pytest.approx(2 / 3)
+    assert_allclose(columns[0].x, [1, 2], rtol=1e-6)
+
+
+def test_rules_and_starts_hold_for_each_side():
+    start = normal(4, 3)
+    result = lstsq(normal(9, 4), normal(9, 3), x0=start, steps=0)
+    assert result.outcome == "stopped"
+    assert_allclose(result.x, start)
+
+
+@pytest.mark.parametrize("shape", [(9, 4), (4, 9)])
+def test_a_bad_value_in_a_later_side_is_refused(shape):
+    b = normal(shape[0], 3)
+    b[1, 2] = np.inf
+    with pytest.raises(Error, match=r"b\[1, 2\] is inf"):
+        lstsq(normal(*shape), b)
+
+
+@pytest.mark.parametrize("options", [{}, {"damp": 5}, {"x0": np.ones(1501)}, {"method": "lsmr"}])
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_wide_matrix_is_iterated_by_columns(kind, options):
+    a, b = np.asfortranarray(normal(203, 1501), kind), normal(203)
+    result = lstsq(a, b, **{"method": "cg", **options})
+    assert result.success
+    assert_allclose(result.x, damped_answer(a.astype(float), b, options.get("damp", 0)), atol=1e-13)
