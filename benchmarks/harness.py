@@ -87,21 +87,27 @@ def shared_data() -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def write_rows(job: str, rows: list[Row]) -> None:
-    """Replaces the rows of the same work between the job's marks on the page, and adds the others."""
-    begin, end = f"<!-- {job} -->\n", f"<!-- /{job} -->\n"
-    page = PAGE.read_text()
-    block = re.search(f"{begin}(.*?){end}", page, re.DOTALL)
+def block_of(mark: str) -> re.Match[str]:
+    block = re.search(f"<!-- {mark} -->\n(.*?)<!-- /{mark} -->\n", PAGE.read_text(), re.DOTALL)
     if block is None:
-        raise RuntimeError(f"{PAGE.name} has no section marked {begin}")
-    lines = {line.split(" | ")[0]: line for line in block[1].strip().splitlines()[2:]}
-    lines.update({line.split(" | ")[0]: line for line in map(Row.markdown, rows)})
-    head = "| Work | Thalweg | Peers | Ratio | Target | Notes |\n|---|---|---|---|---|---|\n"
-    table = head + "".join(f"{line}\n" for line in lines.values())
+        raise RuntimeError(f"{PAGE.name} has no section marked <!-- {mark} -->")
+    return block
+
+
+def write_block(mark: str, text: str) -> None:
+    """Replaces what stands between two marks on the page."""
+    block = block_of(mark)
     with tempfile.NamedTemporaryFile("w", dir=PAGE.parent, delete=False) as file:
-        file.write(page.replace(block[0], f"{begin}\n{table}\n{end}"))
+        file.write(f"{block.string[: block.start(1)]}\n{text}\n\n{block.string[block.end(1) :]}")
     os.chmod(file.name, PAGE.stat().st_mode)
     os.replace(file.name, PAGE)
+
+
+def write_rows(job: str, rows: list[Row], keep_others: bool) -> None:
+    kept = block_of(job)[1].strip().splitlines()[2:] if keep_others else []
+    lines = {line.split(" | ")[0]: line for line in [*kept, *map(Row.markdown, rows)]}
+    head = ["| Work | Thalweg | Peers | Ratio | Target | Notes |", "|---|---|---|---|---|---|"]
+    write_block(job, "\n".join([*head, *lines.values()]))
 
 
 def main(script: str, *measurements: Callable[[], Iterable[Row]]) -> None:
@@ -109,10 +115,14 @@ def main(script: str, *measurements: Callable[[], Iterable[Row]]) -> None:
     parser.add_argument("only", nargs="*", help=", ".join(part.__name__ for part in measurements))
     parser.add_argument("--write", action="store_true", help="put the rows into docs/performance.md")
     arguments = parser.parse_args()
+    rows = []
     for measure in measurements:
         if arguments.only and measure.__name__ not in arguments.only:
             continue
         for row in measure():
             print(row.markdown(), flush=True)
-            if arguments.write:
-                write_rows(Path(script).stem.removeprefix("bench_"), [row])
+            rows.append(row)
+    if arguments.write:
+        # Without the public data some rows cannot be measured, and should stay.
+        keep_others = bool(arguments.only) or shared_data() is None
+        write_rows(Path(script).stem.removeprefix("bench_"), rows, keep_others)
