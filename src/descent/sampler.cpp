@@ -45,7 +45,7 @@ double Sampler::loss_and_gradient(Span x, Span gradient) {
   } else if (objective_.gradient) {
     objective_.gradient(x, gradient);
   } else {
-    for (std::size_t i = 0; i < x.size(); ++i) gradient[i] = slope_by_differences(x, value, i);
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] = slope_by_differences(x, value, i);
   }
   return value;
 }
@@ -87,49 +87,6 @@ double Sampler::first_scale() const {
   double sum = std::abs(start_.loss);
   for (std::size_t i = 0; i < start_.size(); ++i) sum += std::abs(start_.gradient[i]) * unit(i);
   return sum;
-}
-
-void Sampler::set_unit(std::size_t i, double length) {
-  if (units_.empty()) {
-    Vector units(start_.size());
-    for (std::size_t j = 0; j < units.size(); ++j) units[j] = unit(j);
-    units_ = std::move(units);
-  }
-  units_[i] = length;
-}
-
-void Sampler::measure_units() {
-  if (std::exchange(units_measured_, true) || !has_loss() || start_.size() > most_measured) return;
-  if (std::find(start_.x.begin(), start_.x.end(), 0.0) == start_.x.end()) return;
-
-  Vector x = start_.x;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    if (x[i] == 0) set_unit(i, unit_of_zero(x, i));
-  }
-}
-
-// The distance over which the loss would change by its own size, carried on from a change of a thousandth.
-double Sampler::unit_of_zero(Span x, std::size_t i) {
-  const double wanted = 1e-3 * std::abs(start_.loss);
-  const double room = std::max(bounds_.high(i), -bounds_.low(i));
-  if (wanted == 0 || room == 0) return room > 0 ? std::min(room, 1.0) : 1;
-  const double side = room == bounds_.high(i) ? 1 : -1;
-  double length = std::min(1e-3, room), last_change = 0;
-  bool growing = false;
-  int turns = 0;
-  for (int attempt = 0; attempt < 100 && length < 1e20; ++attempt) {
-    const double change = std::abs(loss_along(x, i, side * length) - start_.loss);
-    if (change == 0 && length >= 1) return std::min(room, 1.0);
-    if (change <= 30 * wanted && (change >= wanted / 30 || length == room)) break;
-    const double factor = std::isfinite(change) ? std::pow(wanted / change, 0.75) : 0;
-    // To overshoot both ways means a jump, and to stop growing means that the loss has levelled off.
-    if (attempt > 0 && (factor > 1) != growing && ++turns == 2) break;
-    if (growing && attempt > 0 && factor > 1 && change < 2 * last_change) return std::min(room, length / 1e3);
-    growing = factor > 1;
-    last_change = change;
-    length = std::min(room, length * std::clamp(factor, 1e-3, 1e3));
-  }
-  return std::min(room, 100 * length);
 }
 
 }  // namespace thalweg

@@ -30,8 +30,10 @@ class Sampler {
   /// Moves `sample.x` into the bounds and fills in the rest.
   void evaluate(Sample& sample);
   /// Moves x into the bounds. The gradient is the whole one, whatever the bounds hold.
+  /// With a loss alone it may be shorter than x, which saves the last slopes.
   double loss_and_gradient(Span x, Span gradient);
   double loss(Span x);
+
   /// Counts work that called the objective's second derivatives.
   void count(std::size_t evaluations) { evaluations_ += evaluations; }
   std::size_t evaluations() const { return evaluations_; }
@@ -77,6 +79,8 @@ class Sampler {
   double difference_step(std::size_t i, double value) const;
   Difference difference(Span x, double loss, std::size_t i, double step);
   double slope_by_differences(Span x, double loss, std::size_t i);
+  double room(std::size_t i) const;
+  Vector probes_of_zeros();
   double unit_of_zero(Span x, std::size_t i);
 
   const Objective& objective_;

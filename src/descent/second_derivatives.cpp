@@ -1,6 +1,12 @@
 #include "descent/second_derivatives.hpp"
 
 namespace thalweg {
+namespace {
+
+// Up to here the two halves of a Hessian are worth comparing, whatever they cost.
+constexpr std::size_t most_measured_twice = 4;
+
+}  // namespace
 
 SecondDerivatives::SecondDerivatives(Sampler& sampler)
     : sampler_(sampler),
@@ -14,7 +20,7 @@ double SecondDerivatives::accuracy() const {
 }
 
 bool SecondDerivatives::affordable() const {
-  // From a loss alone the cost is 2 n² evaluations.
+  // From a loss alone the cost is n² evaluations.
   return x_.size() <= (sampler_.has_gradient() ? Sampler::most_measured : Sampler::most_measured / 3);
 }
 
@@ -48,10 +54,10 @@ void SecondDerivatives::product(const Sample& at, ConstSpan sizes, ConstSpan v, 
       step_from(x_, at.x, -length, direction_);
       sampler_.loss_and_gradient(x_, gradient_);
     }
-    add_scaled(out, -1, central ? gradient_ : at.gradient);
+    add_scaled(out, -1, ConstSpan(central ? gradient_ : at.gradient).first(out.size()));
     scale(out, 1 / (central ? 2 * length : length));
   }
-  for (std::size_t i = 0; i < at.held.size(); ++i) out[i] = at.is_held(i) ? 0 : out[i];
+  for (std::size_t i = 0; i < out.size() && !at.held.empty(); ++i) out[i] = at.is_held(i) ? 0 : out[i];
 }
 
 double SecondDerivatives::measure(const Sample& at, ConstSpan sizes, Matrix& hessian) {
@@ -60,10 +66,13 @@ double SecondDerivatives::measure(const Sample& at, ConstSpan sizes, Matrix& hes
     sampler_.count(1);
     whole(at.x, hessian);
   } else {
+    // From a loss alone each entry has its own cost, so half of them will do.
+    const bool half = !sampler_.has_gradient() && !sampler_.has_curvature() && n > most_measured_twice;
     for (std::size_t i = 0; i < n; ++i) {
       axis_[i] = 1;
-      product(at, sizes, axis_, hessian.row(i));
+      product(at, sizes, axis_, hessian.row(i).first(half ? i + 1 : n));
       axis_[i] = 0;
+      for (std::size_t j = 0; half && j < i; ++j) hessian(j, i) = hessian(i, j);
     }
   }
   double asymmetry = 0;

@@ -17,7 +17,8 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
   const std::size_t n = from.size();
   Vector sizes(n), step(n);
   for (std::size_t i = 0; i < n; ++i) sizes[i] = sampler.span(i, from.x[i]);
-  LocalModel model(second, from, sizes_at(sampler, from.x));
+  // At the start the gradient, and so its rounding, is large: that needs wider differences than a check.
+  LocalModel model(second, from, from.x == sampler.start().x ? sizes : sizes_at(sampler, from.x));
   auto [inverse, shift] = model.inverse();
   multiply(step, inverse, from.gradient);
   if (!all_finite(step)) return {"bfgs", std::make_unique<Bfgs>(sampler, from)};
@@ -31,14 +32,17 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
 
 }  // namespace
 
-Choice automatic_stepper(Sampler& sampler, const Sample& from, bool after_failed_check) {
+Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) {
   sampler.measure_units();
   SecondDerivatives second(sampler);
   const bool cheap = from.size() <= few_parameters || sampler.objective().hessian;
-  if (second.affordable() && (cheap || after_failed_check)) return measured_bfgs(sampler, second, from);
+  if (second.affordable() && (cheap || in_trouble)) return measured_bfgs(sampler, second, from);
   Vector units = estimated_units(second, from, sizes_at(sampler, from.x), sampler.random());
   if (std::ranges::count(units, 1.0) == std::ssize(units)) units.clear();
-  return {"lbfgs", make_lbfgs(sampler, from, std::move(units))};
+  Choice choice{"lbfgs", make_lbfgs(sampler, from, std::move(units))};
+  // Dense steps cost n² each, so the more parameters, the longer it pays to wait.
+  if (second.affordable()) choice.patience = from.size() * from.size() / 30;
+  return choice;
 }
 
 bool choose_rate(Sampler& sampler, Options& options) {

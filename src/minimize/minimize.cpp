@@ -77,7 +77,11 @@ class Minimization {
     choice_ = searcher(sampler_.start(), false);
     Descent descent(*choice_.stepper, options_, Descent::default_budget, clock_);
     for (int restart = 0;; ++restart) {
-      descent.run();
+      while (descent.step()) {
+        if (descent.steps() != choice_.patience) continue;
+        choice_ = searcher(choice_.stepper->here(), true);
+        descent.hand_over(*choice_.stepper);
+      }
       // At the level of rounding a search may drift up from the point that the last check found.
       if (finding_ && has_settled(descent) && choice_.stepper->loss() > finding_->best.loss)
         move_to_best(descent);
@@ -100,8 +104,8 @@ class Minimization {
     return descent.step();
   }
 
-  Choice searcher(const Sample& from, bool after_failed_check) {
-    if (method_.name == "auto") return automatic_stepper(sampler_, from, after_failed_check);
+  Choice searcher(const Sample& from, bool in_trouble) {
+    if (method_.name == "auto") return automatic_stepper(sampler_, from, in_trouble);
     return {method_.name, make_stepper(sampler_, from, options_)};
   }
 

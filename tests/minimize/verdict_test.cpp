@@ -60,6 +60,33 @@ TEST(Verdict, FindsAwkwardMinima) {
   }
 }
 
+// Out there the last term alone is fitted, and the loss is 2² + 1² to its last digit all along a = exp(4b)
+// / 4.
+TEST(Verdict, FollowsALevelValleyThatBendsAsExpDoes) {
+  for (const Given given : testing::all_given) {
+    for (const double b : {-20, -50}) {
+      const Result result = run("(a*exp(-b)-2)^2+(a*exp(-2*b)-1)^2+(a*exp(-4*b)-1/4)^2", {0, b}, {}, given);
+      EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+      EXPECT_NEAR(result.parameters[0], 4, 1e-5) << b;
+      EXPECT_NEAR(result.parameters[1], std::log(2), 1e-5) << b;
+    }
+  }
+}
+
+TEST(Verdict, AHessianFromTheStartDoesNotVouchForASaddle) {
+  // In y it curves up at the start and down at x = 0, and the run never leaves y = 0.
+  const Result result = run("x^2+y^2*(x^2-1)+y^4", {3, 0}, {}, Given::gradient);
+  EXPECT_EQ(result.outcome, Outcome::converged);
+  EXPECT_NEAR(result.loss, -0.25, 1e-12);
+}
+
+TEST(Verdict, AdviceNamesFlagsOnlyOnTheCommandLine) {
+  Options options{.rate = 0.001, .stop = {.steps = 5}};
+  EXPECT_THAT(run("x^2", {1}, options).message, HasSubstr("Without a rate, the method auto"));
+  options.command_line = true;
+  EXPECT_THAT(run("x^2", {1}, options).message, HasSubstr("Leave out --rate"));
+}
+
 TEST(Verdict, ALossThatFallsWithoutEndIsUnbounded) {
   const std::vector<Trap> traps{
       {"x", {1}},
@@ -169,6 +196,34 @@ TEST(Verdict, TheStepsItForetellsAreTheStepsItTakes) {
             Outcome::converged);
   EXPECT_EQ(run("(x-2)^2+30*(y-1)^2", {5, 3}, {.rate = 0.01, .stop = {100 + more - 10}}).outcome,
             Outcome::stopped);
+}
+
+// Σ (dᵢsᵢ)², where sᵢ is the running sum of uᵢxᵢ - 1. The minimum is at xᵢ = 1 / uᵢ.
+Objective coupled_bowl(const Vector& units, const Vector& depths) {
+  return {.loss_and_gradient = [=](ConstSpan x, Span gradient) {
+    double loss = 0, sum = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      sum += units[i] * x[i] - 1;
+      loss += std::pow(depths[i] * sum, 2);
+      gradient[i] = 2 * depths[i] * depths[i] * sum;
+    }
+    for (std::size_t i = x.size() - 1; i > 0; --i) gradient[i - 1] += gradient[i];
+    for (std::size_t i = 0; i < x.size(); ++i) gradient[i] *= units[i];
+    return loss;
+  }};
+}
+
+TEST(Minimize, AStiffBowlFromZeroCostsAFewEvaluationsForEachParameter) {
+  Random random(5);
+  for (const std::size_t n : {20, 100}) {
+    Vector units(n), depths(n);
+    for (double& unit : units) unit = std::pow(10, random.uniform(-8, 8));
+    for (double& depth : depths) depth = std::pow(10, random.uniform(0, 2));
+    const Result result = minimize(coupled_bowl(units, depths), Vector(n));
+    EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+    EXPECT_LT(result.evaluations, 10 * n);
+    for (std::size_t i = 0; i < n; ++i) EXPECT_NEAR(result.parameters[i] * units[i], 1, 1e-6);
+  }
 }
 
 TEST(Audit, NamesAWrongGradient) {
