@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <type_traits>
 
-#include <thalweg/base/parallel.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 namespace thalweg {
@@ -22,7 +20,6 @@ constexpr std::size_t warm_up_steps = 20;
 constexpr std::size_t steps_per_average = 4;
 constexpr double averaged_share = 0.1;  ///< Of the steps so far.
 constexpr std::size_t epochs_of_a_schedule = 100;
-constexpr std::size_t slice_size = 2048;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
@@ -49,19 +46,16 @@ MinibatchStepper<T>::MinibatchStepper(BatchLoss<T>& loss, std::span<const T> sta
       length_(length_of(plan, options, steps_per_epoch_)),
       schedule_(options.schedule),
       rule_(make_rate_rule<T>(plan.method, start.size(), options)),
-      random_(options.seed),
-      order_(loss.rows()),
+      order_(loss.rows(), plan.batch, options.seed),
       x_(start.begin(), start.end()),
       average_(own_rate() ? x_ : std::vector<T>()),
       kept_(x_),
-      gradients_(loss.parts(), x_),
-      part_losses_(loss.parts()),
+      gradient_(x_.size(), loss.parts()),
       checkpoints_{{.loss = loss.loss(start), .validation_loss = loss.validation_loss(start)}},
       scores_{score_of(start, checkpoints_[0])},
       plateau_(scores_[0], std::max(plan.patience, patience_in_checkpoints * steps_per_checkpoint_) *
                                (own_rate() ? 1 : 3)),
       base_rate_(options.rate.value_or(plan.own_rate)) {
-  std::iota(order_.begin(), order_.end(), 0);
   // With a known end and nothing to validate on, the rate can simply glide down to it.
   if (own_rate() && length_ && !validation_loss() && schedule_ == Schedule::constant)
     schedule_ = Schedule::cosine;
@@ -78,53 +72,28 @@ double MinibatchStepper<T>::rate() const {
 }
 
 template <class T>
-std::span<const std::size_t> MinibatchStepper<T>::next_batch() {
-  const std::size_t first = steps_ % steps_per_epoch_ * plan_.batch;
-  const std::size_t count = std::min(plan_.batch, order_.size() - first);
-  for (std::size_t i = first; i < first + count; ++i) {
-    std::swap(order_[i], order_[i + random_.below(order_.size() - i)]);
-  }
-  return std::span(order_).subspan(first, count);
-}
-
-template <class T>
-double MinibatchStepper<T>::differentiate(std::span<const std::size_t> rows) {
+double MinibatchStepper<T>::differentiate(RowList rows) {
   // The few rows that end an epoch count for no more than others do, unless the textbook rule was asked for.
-  const std::size_t divisor = own_rate() ? std::min(plan_.batch, order_.size()) : rows.size();
-  parallel_for(gradients_.size(), [&](std::size_t part) {
-    const Range range = part_of(rows.size(), gradients_.size(), part, 16);
-    if (range.size() == 0) std::ranges::fill(gradients_[part], T{0});
-    part_losses_[part] = range.size() == 0
-                             ? 0
-                             : loss_.sum(x_, rows.subspan(range.begin, range.size()),
-                                         1 / static_cast<double>(divisor), gradients_[part], part);
+  const auto divisor = static_cast<double>(own_rate() ? std::min(plan_.batch, loss_.rows()) : rows.size());
+  const double sum = gradient_.compute(rows, [&](RowList own, std::span<T> gradient, std::size_t part) {
+    return loss_.sum(x_, own, 1 / divisor, gradient, part);
   });
-  const double sum = std::accumulate(part_losses_.begin(), part_losses_.end(), 0.0);
-  return sum * static_cast<double>(divisor) / static_cast<double>(rows.size());
+  return sum * divisor / static_cast<double>(rows.size());
 }
 
-// One pass over the parameters: each slice is summed, moved and averaged while it is in the nearest cache.
 template <class T>
 void MinibatchStepper<T>::update() {
   rule_->begin_step(rate());
   const bool averaging = own_rate() && fresh_steps_ % steps_per_average == 0;
   const auto pull = static_cast<T>(steps_per_average /
                                    (steps_per_average + averaged_share * static_cast<double>(fresh_steps_)));
-  const std::size_t parts = part_count(x_.size() * 16);
-  parallel_for(parts, [&](std::size_t part) {
-    const Range range = part_of(x_.size(), parts, part, 16);
-    for (std::size_t first = range.begin; first < range.end; first += slice_size) {
-      const std::size_t end = std::min(range.end, first + slice_size);
-      std::vector<T>& gradient = gradients_[part % gradients_.size()];
-      for (const std::vector<T>& other : gradients_) {
-        if (&other == &gradient) continue;
-        for (std::size_t i = first; i < end; ++i) gradient[i] += other[i];
-      }
-      rule_->move(std::span(x_).subspan(first, end - first), std::span(gradient).subspan(first, end - first),
-                  first);
-      if (!averaging) continue;
-      for (std::size_t i = first; i < end; ++i) average_[i] += pull * (x_[i] - average_[i]);
+  gradient_.for_each_slice([&](std::size_t first, std::span<T> gradient) {
+    rule_->move(std::span(x_).subspan(first, gradient.size()), gradient, first);
+    if (averaging) {
+      for (std::size_t i = first; i < first + gradient.size(); ++i)
+        average_[i] += pull * (x_[i] - average_[i]);
     }
+    return 0.0;
   });
 }
 
@@ -144,13 +113,13 @@ bool MinibatchStepper<T>::go_back() {
 template <class T>
 Move MinibatchStepper<T>::step() {
   if (ending_) return *ending_;
-  const std::span<const std::size_t> rows = next_batch();
+  const RowList rows = order_.next();
   const auto count = static_cast<double>(rows.size());
   double batch_loss = differentiate(rows);
   // At a point that was kept, a huge loss comes from the rows and not from the rate.
   const auto exploded = [&] {
     return fresh_steps_ > 0 && batch_loss * count > explosion * std::abs(checkpoints_[0].loss) *
-                                                        static_cast<double>(order_.size());
+                                                        static_cast<double>(loss_.rows());
   };
   if ((!std::isfinite(batch_loss) || exploded()) && go_back()) batch_loss = differentiate(rows);
   if (!std::isfinite(batch_loss)) return *(ending_ = Move::overflowed);
@@ -195,10 +164,11 @@ template <class T>
 void MinibatchStepper<T>::test_tolerances() {
   if (options_.stop.gradient_tolerance) {
     Vector whole(x_.size());
-    for (std::size_t first = 0; first < order_.size(); first += plan_.batch) {
-      const auto rows = std::span(order_).subspan(first, std::min(plan_.batch, order_.size() - first));
-      loss_.sum(kept_, rows, loss_.loss_unit() / static_cast<double>(order_.size()), gradients_[0], 0);
-      for (std::size_t i = 0; i < whole.size(); ++i) whole[i] += gradients_[0][i];
+    std::vector<T> part(x_.size());
+    for (std::size_t first = 0; first < loss_.rows(); first += plan_.batch) {
+      const auto rows = order_.all().subspan(first, std::min(plan_.batch, loss_.rows() - first));
+      loss_.sum(kept_, rows, loss_.loss_unit() / static_cast<double>(loss_.rows()), part, 0);
+      for (std::size_t i = 0; i < whole.size(); ++i) whole[i] += part[i];
     }
     gradient_norm_ = norm(whole);
     if (gradient_norm_ <= *options_.stop.gradient_tolerance) tolerance_met_ = StoppedBy::gradient;

@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include <thalweg/base/random.hpp>
 #include <thalweg/descent/minibatch.hpp>
 #include <thalweg/descent/rate_rule.hpp>
 #include <thalweg/descent/stepper.hpp>
 
+#include "descent/batches.hpp"
 #include "descent/plateau.hpp"
 
 namespace thalweg {
@@ -39,8 +39,7 @@ class MinibatchStepper final : public Stepper {
   bool own_rate() const { return !options_.rate; }
   double rate() const;
   double epochs() const { return static_cast<double>(steps_) / static_cast<double>(steps_per_epoch_); }
-  std::span<const std::size_t> next_batch();
-  double differentiate(std::span<const std::size_t> rows);
+  double differentiate(RowList rows);
   void update();
   bool go_back();
   double score_of(std::span<const T> x, const Checkpoint& checkpoint);
@@ -57,14 +56,12 @@ class MinibatchStepper final : public Stepper {
   std::optional<std::size_t> length_;
   Schedule schedule_;
   std::unique_ptr<RateRule<T>> rule_;
-  Random random_;
-  std::vector<std::size_t> order_;
+  BatchOrder order_;
 
   std::vector<T> x_;
   std::vector<T> average_;  ///< Of recent points; empty under a given rate.
   std::vector<T> kept_;
-  std::vector<std::vector<T>> gradients_;  ///< One for each part of a batch.
-  Vector part_losses_;
+  BatchGradient<T> gradient_;
 
   std::vector<Checkpoint> checkpoints_;
   std::size_t kept_checkpoint_ = 0;

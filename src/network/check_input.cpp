@@ -20,11 +20,8 @@ void check_rows(const NetworkData& data, std::size_t classes, std::string_view n
                             data.targets.rows != rows ? data.targets.rows : data.weights.size()));
   }
   if (classes > 0 && data.targets.columns != 1) throw Error("A classifier takes one column of targets.");
+  check_weights(data.weights, noun);
   for (std::size_t row = 0; row < rows; ++row) {
-    if (!data.weights.empty() && !(data.weights[row] >= 0 && data.weights[row] < infinity)) {
-      throw Error(fmt::format("The weight of {} {} is {}; it must be finite and not negative.", noun, row + 1,
-                              data.weights[row]));
-    }
     for (std::size_t j = 0; j < data.targets.columns; ++j) {
       const double target = data.targets(row, j);
       if (!std::isfinite(target))
@@ -61,6 +58,14 @@ void check_start(const Network& start, const NetworkData& data, const NetworkOpt
 }
 
 }  // namespace
+
+void check_weights(ConstSpan weights, std::string_view noun) {
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    if (weights[row] >= 0 && weights[row] < infinity) continue;
+    throw Error(fmt::format("The weight of {} {} is {}; it must be finite and not negative.", noun, row + 1,
+                            weights[row]));
+  }
+}
 
 void check_input(const NetworkData& data, const NetworkOptions& options) {
   validate(options.descent);

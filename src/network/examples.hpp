@@ -6,9 +6,9 @@
 
 #include <thalweg/network/train.hpp>
 
-namespace thalweg {
+#include "descent/batches.hpp"
 
-using RowList = std::span<const std::size_t>;
+namespace thalweg {
 
 std::size_t rows_of(const Inputs& inputs);
 std::size_t columns_of(const Inputs& inputs);

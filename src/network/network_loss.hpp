@@ -2,10 +2,10 @@
 #include <optional>
 #include <vector>
 
-#include <thalweg/base/parallel.hpp>
 #include <thalweg/descent/minibatch.hpp>
 #include <thalweg/network/train.hpp>
 
+#include "network/batch_pass.hpp"
 #include "network/examples.hpp"
 
 namespace thalweg {
@@ -21,7 +21,7 @@ class NetworkLoss final : public BatchLoss<float> {
               std::size_t batch);
 
   std::size_t rows() const override { return training_.size(); }
-  std::size_t parts() const override { return by_inputs_ ? 1 : parts_; }
+  std::size_t parts() const override { return pass_.parts(); }
   double sum(std::span<const float> x, RowList rows, double factor, std::span<float> gradient,
              std::size_t part) override;
   double loss(std::span<const float> x) override { return score(x, training_).loss + penalty(x); }
@@ -40,20 +40,7 @@ class NetworkLoss final : public BatchLoss<float> {
     double loss = 0;
     double accuracy = 0;
   };
-  struct alignas(64) Worker {
-    Layers<float> layers;
-    std::vector<float> inputs;
-    std::vector<float> partial_sums;  ///< Of the first layer, over this worker's inputs.
-    std::vector<float> gradient;      ///< Of the other layers, over this worker's rows.
-    Score sum;
-  };
 
-  double sum_by_rows(std::span<const float> x, RowList rows, float factor, std::span<float> gradient,
-                     Worker& worker);
-  double sum_by_inputs(std::span<const float> x, RowList rows, float factor, std::span<float> gradient);
-  void pass_above(std::span<const float> x, RowList rows, Range own, float factor, Worker& worker);
-  MatrixView<const float> gather(RowList rows, Range inputs, Worker& worker) const;
-  double differentiate_outputs(MatrixView<float> outputs, RowList rows, float factor) const;
   Score score(std::span<const float> x, const Examples& examples);
   double penalty(std::span<const float> x) const;
   float loss_of(MatrixView<float> outputs, std::size_t column, const Examples& examples, std::size_t row,
@@ -64,10 +51,8 @@ class NetworkLoss final : public BatchLoss<float> {
   const Examples& validation_;
   double l2_;
   double loss_unit_ = 1;
-  std::size_t parts_;
-  bool by_inputs_;
-  std::vector<Worker> workers_;
-  std::vector<float> first_slopes_;
+  BatchPass<float> pass_;
+  std::vector<Score> scores_;  ///< One for each thread.
 };
 
 }  // namespace thalweg

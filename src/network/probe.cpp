@@ -60,14 +60,17 @@ std::vector<Share> shares_by_layer(const Shape& shape, std::span<const float> di
   std::vector<Share> shares;
   for (std::size_t i = 0; i < shape.layers(); ++i) {
     const auto layer = shape.layer(direction, i);
-    shares.push_back({i + 1 < shape.layers() ? fmt::format("hidden layer {}", i + 1) : "the output layer",
-                      squared_norm({layer.data, layer.rows * layer.columns})});
+    shares.push_back({layer_name(shape, i), squared_norm({layer.data, layer.rows * layer.columns})});
   }
   std::ranges::sort(shares, std::greater(), &Share::share);
   return shares;
 }
 
 }  // namespace
+
+std::string layer_name(const Shape& shape, std::size_t layer) {
+  return layer + 1 < shape.layers() ? fmt::format("hidden layer {}", layer + 1) : "the output layer";
+}
 
 // The power method finds the two digits that a sample can give, and holds two vectors where Lanczos holds
 // all.

@@ -10,6 +10,9 @@
 // Measurements of a network on an evenly spaced sample of its examples.
 namespace thalweg {
 
+/// For messages.
+std::string layer_name(const Shape& shape, std::size_t layer);
+
 /// The top curvature of the scaled loss, and each layer's share in its direction. It is that of the
 /// Gauss-Newton matrix, which unlike the Hessian exists at the kinks of a rectifier.
 Curvature measure_curvature(const Network& network, const Examples& examples, double l2);

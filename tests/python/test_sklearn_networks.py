@@ -71,6 +71,13 @@ def test_each_setting_follows_scikit_learn(parameters, form):
     assert_same_run(found.fit(form(X), y), expected.fit(X, y))
 
 
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray])
+def test_wide_inputs_that_threads_share_out_follow_scikit_learn(form):
+    wide = np.random.default_rng(0).normal(size=(330, 299))
+    found, expected, y = pair("three classes", hidden_layer_sizes=(40, 5), batch_size=64, max_iter=2)
+    assert_same_run(found.fit(form(wide), y, WEIGHTS), expected.fit(wide, y, WEIGHTS))
+
+
 def test_single_precision_stays_single():
     found, expected, y = pair("three classes", activation="tanh")
     assert_same_run(found.fit(X.astype(np.float32), y), expected.fit(X.astype(np.float32), y), 1e-4)

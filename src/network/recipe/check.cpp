@@ -8,6 +8,8 @@
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
 
+#include "network/check_input.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -41,11 +43,8 @@ void check_rows(const RecipeRows& data, const Recipe& recipe) {
   if (const auto* sparse = std::get_if<SparseView>(&data.inputs);
       sparse != nullptr && !is_well_formed(*sparse))
     throw Error("The sparse inputs have an index that is out of range.");
+  check_weights(data.weights, "row");
   for (std::size_t i = 0; i < rows; ++i) {
-    if (!data.weights.empty() && !(data.weights[i] >= 0 && data.weights[i] < infinity)) {
-      throw Error(fmt::format("The weight of row {} is {}; it must be finite and not negative.", i + 1,
-                              data.weights[i]));
-    }
     for (std::size_t k = 0; k < targets; ++k) {
       if (takes(recipe, data.targets(i, k))) continue;
       throw Error(fmt::format("The target of row {} is {}, which is outside the range of the loss.", i + 1,

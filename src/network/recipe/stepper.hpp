@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include <thalweg/base/parallel.hpp>
 #include <thalweg/descent/stepper.hpp>
 
 #include "descent/rules/update_kernel.hpp"
@@ -12,7 +11,8 @@
 
 namespace thalweg {
 
-/// One move for each minibatch. It borrows its arguments, and moves the parameters in place.
+/// One move for each minibatch, with the rates and the end that the recipe lays down. It borrows its
+/// arguments, and moves the parameters in place.
 template <class T>
 class RecipeStepper final : public Stepper {
  public:
@@ -21,9 +21,8 @@ class RecipeStepper final : public Stepper {
       : x_(x),
         recipe_(recipe),
         memory_(memory),
-        order_(spread_rows(rows.targets.rows)),
-        training_(rows, recipe, std::min(recipe.batch, order_.size())),
-        random_(recipe.descent.seed),
+        order_(rows.targets.rows, recipe.batch, recipe.descent.seed, recipe.shuffle),
+        training_(rows, recipe, std::min(recipe.batch, rows.targets.rows)),
         mean_(memory.mean.begin(), memory.mean.end()),
         mean_square_(memory.mean_square.begin(), memory.mean_square.end()),
         loss_(start_loss) {
@@ -35,13 +34,12 @@ class RecipeStepper final : public Stepper {
 
   Move step() override {
     if (ending_) return *ending_;
-    const RowList rows = next_batch();
-    const double loss = training_.differentiate(x_, rows).reported;
+    const RowList rows = order_.next();
+    const double loss = descend_on(rows);
     if (!std::isfinite(loss)) return *(ending_ = Move::overflowed);
-    update();
     ++steps_;
     epoch_sum_ += loss * static_cast<double>(rows.size());
-    if (next_row_ == order_.size()) end_epoch();
+    if (order_.epoch_ended()) end_epoch();
     return Move::moved;
   }
 
@@ -64,15 +62,8 @@ class RecipeStepper final : public Stepper {
   }
 
  private:
-  RowList next_batch() {
-    const std::size_t first = next_row_;
-    next_row_ += std::min(recipe_.batch, order_.size() - first);
-    for (std::size_t i = first; recipe_.shuffle && i < next_row_; ++i)
-      std::swap(order_[i], order_[i + random_.below(order_.size() - i)]);
-    return RowList(order_).subspan(first, next_row_ - first);
-  }
-
-  void update() {
+  /// Returns the loss before the move.
+  double descend_on(RowList rows) {
     const bool adam = recipe_.solver == Recipe::Solver::adam;
     const auto count = static_cast<double>(++memory_.steps);
     Update step{.rate = *memory_.rate,
@@ -82,22 +73,18 @@ class RecipeStepper final : public Stepper {
                 .square_memory = recipe_.square_memory};
     if (adam)
       step.rate *= std::sqrt(1 - std::pow(step.square_memory, count)) / (1 - std::pow(step.momentum, count));
-    const std::size_t parts = part_count(x_.size() * 16);
-    parallel_for(parts, [&](std::size_t part) {
-      const Range own = part_of(x_.size(), parts, part, 16);
-      const std::span<T> x = x_.subspan(own.begin, own.size());
-      const T* gradient = training_.gradient().data() + own.begin;
-      T* mean = mean_.data() + own.begin;
-      adam ? update_kernels<T>().adam(step, x, gradient, mean, mean_square_.data() + own.begin)
-           : update_kernels<T>().momentum(step, x, gradient, mean);
-    });
+    const auto move = [&](std::size_t first, std::span<const T> gradient) {
+      const std::span<T> x = x_.subspan(first, gradient.size());
+      adam ? update_kernels<T>().adam(step, x, gradient.data(), &mean_[first], &mean_square_[first])
+           : update_kernels<T>().momentum(step, x, gradient.data(), &mean_[first]);
+    };
+    return training_.differentiate(x_, rows, move).reported;
   }
 
   void end_epoch() {
-    losses_.push_back(loss_ = epoch_sum_ / static_cast<double>(order_.size()));
+    losses_.push_back(loss_ = epoch_sum_ / static_cast<double>(order_.all().size()));
     epoch_sum_ = 0;
-    next_row_ = 0;
-    memory_.rows_seen += order_.size();
+    memory_.rows_seen += order_.all().size();
     std::optional<double> score;
     if (validation_) scores_.push_back(*(score = validation_->score(x_)));
     if (recipe_.on_epoch) recipe_.on_epoch(loss_, score);
@@ -122,10 +109,9 @@ class RecipeStepper final : public Stepper {
   std::span<T> x_;
   const Recipe& recipe_;
   RecipeMemory& memory_;
-  std::vector<std::size_t> order_;
+  BatchOrder order_;
   RecipeLoss<T> training_;
   std::optional<RecipeLoss<T>> validation_;
-  Random random_;
   std::vector<T> mean_;
   std::vector<T> mean_square_;
   std::vector<T> best_;
@@ -134,7 +120,6 @@ class RecipeStepper final : public Stepper {
   Vector losses_;
   Vector scores_;
   std::size_t steps_ = 0;
-  std::size_t next_row_ = 0;
   double epoch_sum_ = 0;
   std::optional<Move> ending_;
 };

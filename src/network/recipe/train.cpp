@@ -9,6 +9,7 @@
 #include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/minimize/analyze.hpp>
 
+#include "network/probe.hpp"
 #include "network/recipe/check.hpp"
 #include "network/recipe/stepper.hpp"
 
@@ -27,9 +28,10 @@ std::string method_of(const Recipe& recipe) {
 
 Objective objective_of(RecipeLoss<double>& loss, RowList rows) {
   const auto loss_and_gradient = [&loss, rows](ConstSpan x, Span gradient) {
-    const double value = loss.differentiate(x, rows).minimised;
-    copy(gradient, loss.gradient());
-    return value;
+    const auto keep = [&](std::size_t first, ConstSpan slice) {
+      copy(gradient.subspan(first, slice.size()), slice);
+    };
+    return loss.differentiate(x, rows, keep).minimised;
   };
   return {.loss_and_gradient = loss_and_gradient, .exact = true};
 }
@@ -67,9 +69,7 @@ class Witness {
     if (!adam && recipe_.momentum < 1) options.descent = {.method = run.method, .momentum = recipe_.momentum};
     const Shape& shape = recipe_.shape;
     for (std::size_t i = 0; i < shape.layers(); ++i) {
-      options.groups.push_back(
-          {i + 1 < shape.layers() ? fmt::format("hidden layer {}", i + 1) : "the output layer",
-           shape.offset(i + 1) - shape.offset(i)});
+      options.groups.push_back({layer_name(shape, i), shape.offset(i + 1) - shape.offset(i)});
     }
     run.diagnosis = analyze(objective_of(loss_, rows_), start_, options);
     const Curvature& curvature = run.diagnosis->curvature;
@@ -83,7 +83,7 @@ class Witness {
   }
 
  private:
-  double loss_at(ConstSpan x) { return loss_.differentiate(x, rows_).reported; }
+  double loss_at(ConstSpan x) { return loss_.value(x, rows_).reported; }
 
   // A huge step can switch off every unit, which leaves a modest loss.
   bool ignores_inputs(ConstSpan x) {
@@ -117,7 +117,7 @@ RecipeRun train_by_lbfgs(ConstSpan start, const RecipeRows& rows, const Recipe& 
     if (before - stepper->loss() <= least_relative_gain * before) break;
   }
   RecipeRun run{{descent.finish()}};
-  run.loss = loss.differentiate(run.parameters, all).reported;
+  run.loss = loss.value(run.parameters, all).reported;
   if (run.outcome != Outcome::stalled) return run;
   run.outcome = Outcome::stopped;
   run.stopped_by = flat() ? StoppedBy::gradient : spent() ? StoppedBy::steps : StoppedBy::loss_change;
