@@ -213,9 +213,12 @@ export class Explorer {
       document.body.classList.remove("stale");
       this.lossPanel.showProblem(null);
     }
-    // The drawings go first: they measure the page, which is quick while little of it has changed.
-    this.#layOutCharts();
-    this.#layOutMap();
+    // The drawings go first: they measure the page, which is quick while little of it has changed. The runs
+    // are left to the player, which shows a step next.
+    drawFactorChart(race);
+    this.#lossChart.layOut(race);
+    this.map.layOut(race, this.#view(), this.#ground);
+    this.#refreshGround();
     this.lossPanel.layOut(race);
     this.racePanel.layOut(race, latest);
     this.#table.layOut(race);

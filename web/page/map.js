@@ -45,8 +45,8 @@ export class LossMap {
     this.#startLabel,
   );
   #inside = svg("svg", {}, this.#ground, this.#trails, this.#crosses, this.#balls, this.start);
-  /** What the ground was last drawn from, as it costs the most. @type {unknown[]} */
-  #groundFrom = [];
+  /** What each layer was last drawn from. @type {Map<Element, unknown[]>} */
+  #drawnFrom = new Map();
 
   constructor() {
     this.element.append(this.#inside, this.#axes);
@@ -76,18 +76,30 @@ export class LossMap {
     // The margin depends on the labels, which depend on the fit.
     const frame = fitted(1.4 + roomFor(fitted(1.4 + roomFor([])).ticksUp()));
     this.frame = frame;
-    fill(this.#inside, frame.box());
-    this.#axes.replaceChildren(frame.axes(survey.axes));
-
-    const groundFrom = [ground, ...frame.view, frame.width, frame.height];
-    if (groundFrom.some((part, i) => part !== this.#groundFrom[i])) {
-      this.#ground.replaceChildren(...(ground ? drawGround(ground, frame, survey.minimum) : []));
-      this.#groundFrom = groundFrom;
-    }
+    const fit = [...frame.view, frame.left, frame.width, frame.height, frame.rem];
+    this.#redraw(this.#axes, [...fit, ...survey.axes], () => {
+      fill(this.#inside, frame.box());
+      return [frame.axes(survey.axes)];
+    });
+    this.#redraw(this.#ground, [...fit, ground], () =>
+      ground ? drawGround(ground, frame, survey.minimum) : [],
+    );
     this.#drawCrosses([survey.minimum, ...trails.map(({ bottom }) => bottom), ...(ground?.minima ?? [])]);
     const [x, y] = frame.pixel(survey.place ?? [survey.start[0], frame.view[2]]);
     fill(this.start, { transform: `translate(${pair([x, y])})` });
     fill(this.#startLabel, { y: y > 3 * frame.rem ? "-1.7em" : "2.4em" });
+  }
+
+  /**
+   * Leaves a layer alone unless its sources have changed, as the browser would paint the contours again.
+   * @param {Element} layer
+   * @param {unknown[]} sources
+   * @param {() => Element[]} draw
+   */
+  #redraw(layer, sources, draw) {
+    if (sources.every((source, i) => source === this.#drawnFrom.get(layer)?.[i])) return;
+    layer.replaceChildren(...draw());
+    this.#drawnFrom.set(layer, sources);
   }
 
   /** @param {(Place | null)[]} minima */
@@ -98,7 +110,9 @@ export class LossMap {
     const d = [...spots]
       .map((spot) => `M${spot}m${-arm} ${-arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`)
       .join("");
-    this.#crosses.replaceChildren(svg("path", { class: "outline", d }), svg("path", { class: "cross", d }));
+    this.#redraw(this.#crosses, [d], () =>
+      ["outline", "cross"].map((kind) => svg("path", { class: kind, d })),
+    );
   }
 
   /**

@@ -13,6 +13,8 @@ export class StepTable {
   #scroller = byId("step-scroller", HTMLElement);
   /** The first step that is listed, or -1 if the rows are out of date. */
   #first = -1;
+  #inSight = false;
+  #timer = 0;
 
   /** @param {(step: number) => void} onStep */
   constructor(onStep) {
@@ -20,6 +22,9 @@ export class StepTable {
       const step = target instanceof Element ? target.closest("tr")?.dataset.step : undefined;
       if (step !== undefined) onStep(Number(step));
     });
+    new IntersectionObserver((changes) => {
+      this.#inSight = changes[changes.length - 1].isIntersecting;
+    }).observe(this.#scroller);
   }
 
   /** @param {Race} race */
@@ -36,10 +41,21 @@ export class StepTable {
   }
 
   /**
+   * The rows take a third of the time of a redraw, so out of sight they wait for a pause.
    * @param {Race} race
    * @param {number} step
    */
   showAt(race, step) {
+    clearTimeout(this.#timer);
+    if (this.#inSight) this.#show(race, step);
+    else this.#timer = setTimeout(() => this.#show(race, step), 200);
+  }
+
+  /**
+   * @param {Race} race
+   * @param {number} step
+   */
+  #show(race, step) {
     const count = race.trails[race.scene.chosen].losses.length;
     const current = Math.min(step, count - 1);
     const first = Math.max(
