@@ -22,6 +22,11 @@ void read_into(T& value, const Json& json, const char* key) {
   value = read<T>(json, key).value_or(value);
 }
 
+void read_count_into(std::size_t& count, const Json& json, const char* key) {
+  if (const auto number = read<double>(json, key))
+    count = static_cast<std::size_t>(std::clamp(*number, 0.0, 1e9));
+}
+
 }  // namespace
 
 void validate(const Rules& rules) {
@@ -46,14 +51,12 @@ Scene scene_from(const Json& json) {
   read_into(scene.spot.formula, json, "formula");
   read_into(scene.spot.start, json, "start");
   read_into(scene.spot.slice, json, "slice");
-  if (const auto steps = read<double>(json, "steps")) {
-    scene.rules.steps = static_cast<std::size_t>(std::clamp(*steps, 0.0, 1e9));
-  }
+  read_count_into(scene.rules.steps, json, "steps");
   scene.rules.within = read<double>(json, "within");
   read_into(scene.rules.gradient_tolerance, json, "gradient_tolerance");
   read_into(scene.rules.loss_tolerance, json, "loss_tolerance");
   validate(scene.rules);
-  read_into(scene.chosen, json, "chosen");
+  read_count_into(scene.chosen, json, "chosen");
   if (json.contains("runs")) {
     for (const Json& run : json["runs"]) scene.runs.push_back(settings_from(run));
   }

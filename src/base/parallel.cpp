@@ -4,9 +4,14 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
 
 namespace thalweg {
 namespace {
@@ -30,6 +35,40 @@ void guard_against_fork() {
   [[maybe_unused]] static const int registered = pthread_atfork(end_workers, nullptr, in_child);
 }
 
+std::size_t core_count() {
+  static const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
+  return cores;
+}
+
+// Each thread reserves about 70 MB of addresses for its stack and heap. Under `ulimit -v` they get a quarter.
+std::size_t threads_that_fit() {
+  constexpr rlim_t addresses_per_thread = 256 << 20;
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::min<rlim_t>(core_count(), 1 + addresses.rlim_cur / addresses_per_thread);
+}
+
+std::size_t threads_that_start(std::size_t wanted) {
+  std::mutex gate;
+  std::vector<std::jthread> others;
+  const std::scoped_lock until_all_have_started(gate);
+  try {
+    while (others.size() + 1 < wanted) others.emplace_back([&] { const std::scoped_lock wait(gate); });
+  } catch (const std::system_error&) {
+    return others.size() + 1;
+  }
+  return wanted;
+}
+
+// oneTBB ends the program if a worker cannot start another, so it is held to as many as can start.
+std::size_t usable_threads() {
+  static const std::size_t usable = threads_that_start(threads_that_fit());
+  if (usable < core_count()) {
+    static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, usable);
+  }
+  return usable;
+}
+
 }  // namespace
 
 ThreadLimit::ThreadLimit(std::size_t threads) : previous_(thread_limit) {
@@ -40,13 +79,12 @@ ThreadLimit::~ThreadLimit() { thread_limit = previous_; }
 
 std::size_t thread_count() {
   if (thread_limit == 1) return 1;
-  static const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
-  return thread_limit == 0 ? cores : std::min(thread_limit, cores);
+  return thread_limit == 0 ? core_count() : std::min(thread_limit, core_count());
 }
 
 void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> body) {
   const std::size_t threads = count < 2 || workers_lost ? 1 : std::min(count, thread_count());
-  if (threads == 1) {
+  if (threads == 1 || usable_threads() == 1) {
     for (std::size_t i = 0; i < count; ++i) body(i);
     return;
   }

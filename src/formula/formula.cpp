@@ -134,6 +134,7 @@ bool Formula::is_smooth() const {
 
 std::vector<Formula> Formula::terms() const {
   using enum Operation;
+  constexpr std::size_t most_terms = 2'000;
   const auto parsed = std::make_shared<Parsed>(*parsed_);
   std::vector<Formula> terms;
   std::vector<std::pair<Id, bool>> pending{{root_, false}};
@@ -146,6 +147,8 @@ std::vector<Formula> Formula::terms() const {
       pending.emplace_back(node.a, negative);
     } else if (node.operation == negate) {
       pending.emplace_back(node.a, !negative);
+    } else if (terms.size() == most_terms) {
+      throw Error(fmt::format("The formula is a sum of more than {}.", counted(most_terms, "term")));
     } else {
       terms.push_back(part(parsed, negative ? parsed->graph.apply(negate, id) : id, variables_));
     }

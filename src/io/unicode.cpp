@@ -30,6 +30,8 @@ bool is_ascii(std::string_view text) {
 }
 
 std::string mapped(std::string_view text, int options) {
+  // The library's time grows with the square of a run of accents, and no name or level is this long.
+  if (text.size() > 4096) return std::string(text);
   utf8proc_uint8_t* result = nullptr;
   const auto size = utf8proc_map(bytes_of(text), text.size(), &result, utf8proc_option_t(options));
   const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);

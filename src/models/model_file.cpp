@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include <thalweg/io/input_file.hpp>
 #include <thalweg/io/unicode.hpp>
@@ -16,7 +17,8 @@ using nlohmann::json;
 
 constexpr std::string_view format_name = "thalweg-model";
 constexpr int format_version = 1;
-constexpr std::size_t most_bytes = std::size_t{1} << 30;
+constexpr std::size_t most_bytes = 2'000'000'000;  // The largest network takes 1.3e9.
+constexpr int most_nesting = 32;
 constexpr std::array<std::string_view, 3> column_kinds = {"number", "date", "text"};
 
 constexpr std::array<std::string_view, 3> date_orders = {"day_first", "month_first", "year_first"};
@@ -32,6 +34,41 @@ constexpr std::array kinds = {
     Kind{"network", load_network_model},
     Kind{"pde", load_pde_model},
 };
+
+/// The library's destructor allocates a copy of each list, which ends the program if memory has run out.
+/// This one empties the lists first.
+struct Document {
+  ~Document() { clear(root); }
+
+  static void clear(json& value) {
+    if (!value.is_structured()) return;
+    for (json& part : value) clear(part);
+    value.clear();
+  }
+
+  json root;
+};
+
+void refuse_deep_nesting(std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size() && depth >= 0; at += text[at] == '\\' ? 2 : 1) {
+    quoted ^= text[at] == '"';
+    if (!quoted) depth += (text[at] == '[' || text[at] == '{') - (text[at] == ']' || text[at] == '}');
+    if (depth > most_nesting)
+      throw Error(fmt::format("It is nested more than {} levels deep.", most_nesting));
+  }
+}
+
+// Leaves `root` null if the text is no JSON object.
+void parse_into(json& root, std::string text) {
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  if (start == std::string::npos || text[start] != '{') return;
+  refuse_deep_nesting(text);
+  std::istringstream stream(std::move(text));
+  if (char next = 0; stream >> root >> next && next != '\0')
+    throw Error("The file is damaged: more text follows the model.");
+}
 
 json json_of(const Spelling& spelling) {
   json all;
@@ -90,7 +127,8 @@ Feature feature_of(const json& entry) {
 Coding coding_of(const json& all) {
   Coding coding;
   for (const json& entry : all.at("features")) coding.features.push_back(feature_of(entry));
-  all.at("sparse_indices").get_to(coding.sparse_indices);
+  for (const std::size_t index : whole_numbers(all.at("sparse_indices"), "Its LIBSVM indices"))
+    coding.sparse_indices.push_back(static_cast<std::int32_t>(index));
   all.at("target").get_to(coding.target);
   all.at("classes").get_to(coding.classes);
   if (all.contains("spelling")) coding.spelling = spelling_of(all["spelling"]);
@@ -103,10 +141,12 @@ Coding coding_of(const json& all) {
 }
 
 std::unique_ptr<Model> model_of(const json& file) {
-  if (const int version = file.at("version").get<int>(); version > format_version) {
+  const json& version = file.at("version");
+  if (!version.is_number_unsigned()) throw Error("Its version is not a whole number.");
+  if (version.get<std::uint64_t>() > format_version) {
     throw Error(fmt::format(
         "It has version {} of the format, and this release reads up to version {}. Use a newer Thalweg.",
-        version, format_version));
+        version.get<std::uint64_t>(), format_version));
   }
   const auto name = file.at("kind").get<std::string>();
   const auto kind = std::ranges::find(kinds, name, &Kind::name);
@@ -123,24 +163,35 @@ std::string reason_of(const json::exception& error) {
 
 }  // namespace
 
+std::vector<std::size_t> whole_numbers(const json& list, std::string_view what) {
+  const auto fits = [](const json& one) {
+    return one.is_number_unsigned() && one.get<std::uint64_t>() <= INT32_MAX;
+  };
+  if (!std::all_of(list.begin(), list.end(), fits))
+    throw Error(fmt::format("{} must be whole numbers from 0 to {}.", what, INT32_MAX));
+  return list.get<std::vector<std::size_t>>();
+}
+
 std::string model_file_text(std::string_view kind, const Coding& coding, json contents) {
-  json file;
+  Document document;
+  json& file = document.root;
+  file["model"] = std::move(contents);
   file["format"] = format_name;
   file["version"] = format_version;
   file["kind"] = kind;
   file["coding"] = json_of(coding);
-  file["model"] = std::move(contents);
   return file.dump(1, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 std::unique_ptr<Model> load_model(const std::string& path) {
-  const std::string text = read_file(path, most_bytes);
+  std::string text = read_file(path, most_bytes);
   const auto refusal = [&](const std::string& reason) {
     return Error("Cannot use this as a model. " + reason, {.file = path == "-" ? "standard input" : path});
   };
   try {
-    const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-    const json file = start != std::string::npos && text[start] == '{' ? json::parse(text) : json();
+    Document document;
+    parse_into(document.root, std::move(text));
+    const json& file = document.root;
     if (!file.contains("format") || file["format"] != json(format_name))
       throw Error("It was not written by --save.");
     return model_of(file);

@@ -18,4 +18,7 @@ std::unique_ptr<Model> load_curve_model(Coding coding, const nlohmann::json& con
 std::unique_ptr<Model> load_network_model(Coding coding, const nlohmann::json& contents);
 std::unique_ptr<Model> load_pde_model(Coding coding, const nlohmann::json& contents);
 
+/// The JSON library alone would turn any number into a whole one. `what` begins the message of the Error.
+std::vector<std::size_t> whole_numbers(const nlohmann::json& list, std::string_view what);
+
 }  // namespace thalweg

@@ -84,12 +84,7 @@ std::string NetworkModel::saved() const {
 }
 
 std::unique_ptr<Model> load_network_model(Coding coding, const json& contents) {
-  const json& widths = contents.at("widths");
-  if (!std::all_of(widths.begin(), widths.end(),
-                   [](const json& width) { return width.is_number_unsigned(); })) {
-    throw Error("The widths of its layers must be whole numbers.");
-  }
-  Network network{.shape = {widths.get<std::vector<std::size_t>>(),
+  Network network{.shape = {whole_numbers(contents.at("widths"), "The widths of its layers"),
                             activation_named(contents.at("activation").get<std::string>())},
                   .parameters = contents.at("parameters").get<std::vector<float>>(),
                   .classifies = !coding.classes.empty(),

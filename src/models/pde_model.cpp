@@ -82,7 +82,7 @@ std::unique_ptr<Model> load_pde_model(Coding coding, const json& contents) {
     frame.domain.push_back({std::move(feature.name), range.at("low").get<double>(),
                             range.at("high").get<double>(), range.at("periodic").get<bool>()});
   }
-  contents.at("widths").get_to(solution.widths);
+  solution.widths = whole_numbers(contents.at("widths"), "The widths of its layers");
   contents.at("weights").get_to(solution.weights);
   contents.at("offsets").get_to(solution.offsets);
   contents.at("scales").get_to(solution.scales);

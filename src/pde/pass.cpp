@@ -89,7 +89,11 @@ Pass::Pass(const System& system, const Shape& shape, const Constraint& constrain
   scalars_.resize(scalars_.size() + system.problem.parameters.size());
   BatchNames names = names_in(system.problem, constraint);
   names.varied.clear();
-  for (const Formula& term : constraint.residual.terms()) terms_.emplace_back(term, names);
+  try {
+    for (const Formula& term : constraint.residual.terms()) terms_.emplace_back(term, names);
+  } catch (const Error& error) {
+    throw placed(error, system.problem.file, constraint.source.line);
+  }
 }
 
 Batch Pass::forward(ConstSpan variables, const Block& block) {

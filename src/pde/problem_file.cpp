@@ -2,6 +2,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,24 @@ const std::vector<std::string>& known_keys() {
   return keys;
 }
 
+// The TOML library recurses once for each part of a key such as a.b.c, with no limit. A dot that leads to
+// another dot or to a quoted part may be in such a key, and the dot of a plain number hardly ever does.
+void refuse_deep_keys(std::string_view text, const std::string& file) {
+  constexpr std::size_t most_parts = 2'000;
+  std::size_t parts = 0;
+  bool after_dot = false;
+  for (const unsigned char letter : text) {
+    if (std::isalnum(letter) || letter >= 0x80) continue;
+    if (std::string_view("_- \t").find(letter) != std::string_view::npos) continue;
+    parts += after_dot && (letter == '.' || letter == '"' || letter == '\'');
+    after_dot = letter == '.';
+  }
+  if (parts > most_parts) {
+    throw Error(fmt::format("The dotted keys have over {} in all.", counted(most_parts, "part")),
+                {.file = file});
+  }
+}
+
 struct Entry {
   std::string name;
   const toml::node* value;
@@ -33,8 +52,10 @@ class ProblemFile {
  public:
   explicit ProblemFile(const std::string& path) : path_(path) {
     problem_.file = path == "-" ? "standard input" : path;
+    const std::string text = read_file(path, most_bytes);
+    refuse_deep_keys(text, problem_.file);
     try {
-      root_ = toml::parse(read_file(path, most_bytes));
+      root_ = toml::parse(text);
     } catch (const toml::parse_error& error) {
       throw Error(fmt::format("This is not valid TOML. {}. Formulas and names go in quotes.",
                               escaped(error.description())),

@@ -89,3 +89,17 @@ def test_the_pytorch_example_finds_the_limit_that_training_shows():
     first, last = (float(within_limit.rstrip(".").split()[place]) for place in (-3, -1))
     assert last < first
     assert not float(too_fast.rstrip(".").split()[-1]) < first
+
+
+def test_running_out_of_memory_is_a_memory_error_and_the_next_call_works():
+    program = """
+import resource, numpy as np, thalweg
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (300 << 20),) * 2)
+try:
+    thalweg.minimize(lambda x: x @ x, np.ones(10_000), jac=lambda x: 2 * x, method="bfgs")
+except MemoryError:
+    print(thalweg.lstsq(np.eye(300), np.ones(300)).outcome)
+"""
+    done = subprocess.run([sys.executable, "-c", program], env=WITH_PACKAGE, capture_output=True, text=True)
+    assert done.stdout == "converged\n", done.stderr

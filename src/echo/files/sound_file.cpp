@@ -41,25 +41,6 @@ std::vector<int> containers_named(const std::string& path) {
   return containers;
 }
 
-SF_INFO output_format(const std::string& path, SF_INFO info) {
-  const std::vector<int> containers = containers_named(path);
-  if (containers.empty() || std::ranges::count(containers, info.format & SF_FORMAT_TYPEMASK) > 0) return info;
-  const int samples = info.format & SF_FORMAT_SUBMASK;
-  // Another container cannot hold these codecs, but floats hold all that they decode to.
-  const bool lossy = samples == SF_FORMAT_VORBIS || samples == SF_FORMAT_OPUS ||
-                     (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
-  info.format = containers.front() | (lossy ? SF_FORMAT_FLOAT : samples);
-  if (sf_format_check(&info) == SF_FALSE) {
-    throw Error(
-        fmt::format("{} cannot hold the microphone's sound ({}). Name a .wav file, or one of the microphone "
-                    "file's kind.",
-                    format_info(SFC_GET_FORMAT_INFO, containers.front()).name,
-                    format_info(SFC_GET_FORMAT_INFO, samples).name),
-        {.file = path});
-  }
-  return info;
-}
-
 /// Of a sample as the format takes it in; 0 where that is a floating-point number.
 int integer_bits(int format) {
   switch (format & SF_FORMAT_SUBMASK) {
@@ -84,6 +65,34 @@ int integer_bits(int format) {
     default:
       return 16;
   }
+}
+
+SF_INFO output_format(const std::string& path, SF_INFO info) {
+  const std::vector<int> containers = containers_named(path);
+  if (containers.empty() || std::ranges::count(containers, info.format & SF_FORMAT_TYPEMASK) > 0) return info;
+  const int samples = info.format & SF_FORMAT_SUBMASK;
+  // Another container cannot hold these codecs, but floats hold all that they decode to.
+  const bool lossy = samples == SF_FORMAT_VORBIS || samples == SF_FORMAT_OPUS ||
+                     (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
+  info.format = containers.front() | (lossy ? SF_FORMAT_FLOAT : samples);
+  if (sf_format_check(&info) == SF_FALSE) {
+    throw Error(
+        fmt::format("{} cannot hold the microphone's sound ({}). Name a .wav file, or one of the microphone "
+                    "file's kind.",
+                    format_info(SFC_GET_FORMAT_INFO, containers.front()).name,
+                    format_info(SFC_GET_FORMAT_INFO, samples).name),
+        {.file = path});
+  }
+  // libsndfile would write on, under a header that hides all but the start.
+  const int bits = integer_bits(info.format) > 0 ? integer_bits(info.format)
+                   : samples == SF_FORMAT_DOUBLE ? 64
+                                                 : 32;
+  const bool has_short_header = containers.front() == SF_FORMAT_WAV || containers.front() == SF_FORMAT_AIFF;
+  if (has_short_header && info.seekable &&
+      static_cast<double>(info.frames) * info.channels * bits / 8 > 4.294e9)
+    throw Error("The sound takes over 4 GB, the limit of WAV and AIFF. Name a .rf64 or .w64 file.",
+                {.file = path});
+  return info;
 }
 
 /// By the header of a WAV or AIFF file, or 0. libsndfile itself cuts its count of frames down to what is

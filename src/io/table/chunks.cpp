@@ -42,9 +42,10 @@ std::size_t line_start_from(const Source& source, Range all, std::size_t offset,
 
 Survey survey(const Source& source, Range all, Range piece, std::optional<char> separator,
               std::string& buffer) {
-  Survey found;
-  found.bytes = {line_start_from(source, all, piece.begin, buffer),
-                 line_start_from(source, all, piece.end, buffer)};
+  const std::size_t begin = line_start_from(source, {all.begin, piece.end}, piece.begin, buffer);
+  // Of all the pieces that a long line covers, only the first looks for its end.
+  if (begin == piece.end) return {.first_row = {}};
+  Survey found{.bytes = {begin, line_start_from(source, all, piece.end, buffer)}};
   const std::string_view text = source.lines(found.bytes, buffer);
   found.lines = count_line_ends(text);
   if (!separator || text.find('"') == std::string_view::npos) return found;

@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::size_t head_bytes = 64 << 10;
 constexpr std::size_t head_lines = 30;
-constexpr std::size_t most_columns = 1'000'000;
 
 // Whole lines from the start: enough to hold the titles, the header and some rows.
 std::string_view read_head(const Source& source, const TableOptions& options, std::string& buffer) {
@@ -187,7 +186,9 @@ void refuse_name(std::span<const std::string> names, std::string_view name, cons
         " No header was found, so the columns are named 1 to {}; --header takes names from the first row.",
         names.size());
   } else if (help.empty()) {
-    help = fmt::format(" The columns are {}.", listed(names, 20));
+    constexpr std::size_t longest_list = 2000;
+    const std::string list = listed(names, 20);
+    help = fmt::format(" The columns are {}.", list.size() > longest_list ? cited(list) : list);
   }
   throw Error(fmt::format("There is no column {}.{}", cited(name), escaped(help)), {.file = file});
 }

@@ -196,13 +196,17 @@ Sample take_sample(std::string_view text, char separator, std::size_t first_line
     Splitter splitter(text.substr(row.begin), separator, row.line);
     const bool empty = splitter.skip_empty_row() > 0;
     while (!splitter.row_ended()) {
-      row.kinds.push_back(classify(row.cells.emplace_back(splitter.cell()), rules).kind);
+      const std::string_view cell = splitter.cell();
+      if (row.cells.size() <= most_columns)
+        row.kinds.push_back(classify(row.cells.emplace_back(cell), rules).kind);
     }
     row.end = splitter.position() - text.data();
     row.well_quoted = splitter.fault() == Splitter::Fault::none;
     cells += row.cells.size();
     SampleRow next{.begin = row.end, .line = splitter.line(), .after_empty_row = empty};
+    const bool too_wide = row.cells.size() > most_columns;
     if (!empty) sample.rows.push_back(std::move(row));
+    if (too_wide) break;
     row = std::move(next);
   }
   measure(sample);

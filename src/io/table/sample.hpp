@@ -9,6 +9,8 @@
 
 namespace thalweg::tables {
 
+inline constexpr std::size_t most_columns = 1'000'000;
+
 struct SampleRow {
   std::vector<std::string> cells;
   std::vector<CellKind> kinds;
@@ -24,7 +26,8 @@ struct SampleRow {
   bool is_comment() const { return cells[0].starts_with('#') && kinds[0] == CellKind::text; }
 };
 
-/// The first rows of a text that are not empty, cut at one separator.
+/// The first rows of a text that are not empty, cut at one separator. A row of more than `most_columns`
+/// cells is the last, and keeps only one more.
 struct Sample {
   char separator = ',';
   std::vector<SampleRow> rows;
