@@ -3,6 +3,7 @@
 from harness import BUILD, Row, best_seconds, main  # isort: skip
 
 import sys
+import time
 import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -18,6 +19,7 @@ import thalweg
 
 
 def seconds_each(work: Callable[[], object]) -> float:
+    time.sleep(0.15)  # The idle threads of whoever ran last spin for a while, and take a core.
     once = best_seconds(work, 1)
     if once > 0.3:
         return once
@@ -104,7 +106,7 @@ def iterative_row(work: str, a: Any, b: Any, x: Any, scales: Any = None) -> Row:
     def by_lsqr(steps: int) -> Any:
         return scales * lsqr(operator, b, atol=0, btol=0, conlim=0, iter_lim=steps)[0]
 
-    steps = next(k for k in range(20, 200, 2) if distance(by_lsmr(k), x) <= max(error, 1e-13))
+    steps = next(k for k in range(20, 200) if distance(by_lsmr(k), x) <= max(error, 1e-14))
     peers = {"SciPy lsmr": seconds_each(lambda: by_lsmr(steps)), "lsqr": seconds_each(lambda: by_lsqr(steps))}
     note = f"error {error:.0e} by `{result.method}` in {result.nfev} passes; SciPy takes {steps} steps"
     return Row(work, seconds_each(lambda: thalweg.lstsq(a, b)), peers, 2, note=note)

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 #include <optional>
+#include <string_view>
 #include <thread>
 
 #include <thalweg/base/error.hpp>
@@ -25,6 +27,15 @@ struct RankFailed {
   int first;
 };
 
+// Open MPI's component `cm` spends a fifth of a second looking for network cards, which ranks on one machine
+// do not need. A choice on the command line or in the environment stands.
+void skip_fabrics_on_one_machine() {
+  const char* all = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (all == nullptr || here == nullptr || std::string_view(all) != here) return;
+  if (std::getenv("OMPI_MCA_mtl") == nullptr) setenv("OMPI_MCA_pml", "ob1", 0);
+}
+
 template <class Send>
 void in_pieces(std::size_t size, const Send& send) {
   for (std::size_t first = 0; first < size; first += most_per_message)
@@ -39,7 +50,10 @@ class MpiRanks::World {
     int started = 0, level = 0;
     MPI_Initialized(&started);
     owns_mpi_ = started == 0;
-    if (owns_mpi_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+    if (owns_mpi_) {
+      skip_fabrics_on_one_machine();
+      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
+    }
     MPI_Comm_dup(MPI_COMM_WORLD, &communicator);
     MPI_Comm_set_errhandler(communicator, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(communicator, &index);

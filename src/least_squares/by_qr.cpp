@@ -80,7 +80,7 @@ Solved solve_with_pivoting(const Reduced& problem, const System& system, Random&
 }
 
 Solved solve_reduced(const Reduced& plain, const System& system, Random& random) {
-  const Reduced damped = system.damping() > 0 ? with_damping(plain, system.damping()) : Reduced{};
+  const Reduced damped = system.damping() > 0 ? with_damping(plain, system) : Reduced{};
   const Reduced& problem = system.damping() > 0 ? damped : plain;
   std::optional<Solved> solved = solve_without_pivoting(problem, system, random);
   if (!solved) solved = solve_with_pivoting(problem, system, random);

@@ -1,10 +1,12 @@
 #include "least_squares/reduced.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/kernels/qr.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
 
 #include "kernels/copy_matrix.hpp"
 
@@ -25,6 +27,23 @@ Matrix join(ConstView rows, ConstView sides, std::size_t spare_rows, Random* jit
   if (jitter != nullptr)
     for (double& value : joined.values()) value += value * epsilon * jitter->uniform(-2, 2);
   return joined;
+}
+
+// Rows that come after far heavier ones keep their digits, and not the other way round.
+void sort_heavy_rows_first(Matrix& joined, std::size_t rows, ConstSpan lengths) {
+  Vector scales(lengths.size()), scaled(lengths.size()), weights(rows);
+  for (std::size_t j = 0; j < scales.size(); ++j) scales[j] = lengths[j] > 0 ? 1 / lengths[j] : 0;
+  for (std::size_t i = 0; i < rows; ++i) {
+    for (std::size_t j = 0; j < scales.size(); ++j) scaled[j] = scales[j] * joined(i, j);
+    weights[i] = norm(scaled);
+  }
+  for (std::size_t i = 0; i < rows; ++i) {
+    const ConstSpan rest = ConstSpan(weights).subspan(i);
+    const std::size_t heaviest = i + (std::ranges::max_element(rest) - rest.begin());
+    if (weights[heaviest] <= 2 * weights[i]) continue;
+    std::ranges::swap_ranges(joined.row(i), joined.row(heaviest));
+    std::swap(weights[i], weights[heaviest]);
+  }
 }
 
 void fold(TriangularFactor& factor, Operator& matrix, ConstView sides, Range rows, Random* jitter) {
@@ -60,7 +79,9 @@ Reduced reduce(System& system, ConstView sides, Random* jitter, const std::funct
   system.count_pass();
   if (kept_whole(system, count)) {
     Vector buffer;
-    return {join(system.matrix().rows_of({0, rows}, buffer), sides, 1, jitter), size, false};
+    Reduced whole{join(system.matrix().rows_of({0, rows}, buffer), sides, 1, jitter), size, false};
+    sort_heavy_rows_first(whole.joined, rows, system.lengths());
+    return whole;
   }
   const std::size_t work = rows * (size + count) * (size + 8);
   const std::size_t parts =
@@ -83,12 +104,13 @@ Reduced reduce(System& system, ConstView sides, Random* jitter, const std::funct
   return {factors[0].triangle(), size};
 }
 
-// The damping comes first, since rows that come after far heavier ones keep their digits, and not the other
-// way round.
-Reduced with_damping(const Reduced& plain, double damping) {
+// Here too the heavier rows come first.
+Reduced with_damping(const Reduced& plain, const System& system) {
   TriangularFactor factor(plain.joined.columns(), plain.count());
-  factor.add_diagonal(Vector(plain.size, damping));
-  factor.add_rows(plain.joined.view());
+  const bool heavy = system.share_of_matrix() < 0.5;
+  if (!heavy) factor.add_rows(plain.joined.view());
+  factor.add_diagonal(Vector(plain.size, system.damping()));
+  if (heavy) factor.add_rows(plain.joined.view());
   return {factor.triangle(), plain.size};
 }
 

@@ -30,6 +30,6 @@ bool kept_whole(const System& system, std::size_t sides);
 Reduced reduce(System& system, MatrixView<const double> sides, Random* jitter,
                const std::function<void()>& poll);
 
-Reduced with_damping(const Reduced& plain, double damping);
+Reduced with_damping(const Reduced& plain, const System& system);
 
 }  // namespace thalweg::least_squares

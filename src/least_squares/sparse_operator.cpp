@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 #include <thalweg/base/error.hpp>
@@ -144,7 +145,8 @@ class SparseOperator final : public Operator {
       band = std::max(band, high - low + 1);
       pairs += (end - begin) * (end - begin);
     }
-    if (band > 0) part.columns = {lowest, highest + 1};
+    // A few spare slots cost less than an offset in every index.
+    if (band > 0) part.columns = {lowest < highest / 8 ? 0 : lowest, highest + 1};
     part.band = band;
     part.pairs = static_cast<double>(pairs);
   }
@@ -182,13 +184,16 @@ class SparseOperator final : public Operator {
       split = part.rows.end;
       while (split > part.rows.begin && a_.starts[split] + lookahead > a_.starts[part.rows.end]) --split;
     }
-    part.squares = sweep_rows<true>(slots, part.columns.begin, {part.rows.begin, split}, keep, u);
-    part.squares += sweep_rows<false>(slots, part.columns.begin, {split, part.rows.end}, keep, u);
+    const auto run = [&](auto offset) {
+      part.squares = sweep_rows<true>(slots, offset, {part.rows.begin, split}, keep, u);
+      part.squares += sweep_rows<false>(slots, offset, {split, part.rows.end}, keep, u);
+    };
+    part.columns.begin == 0 ? run(std::integral_constant<std::size_t, 0>{}) : run(part.columns.begin);
   }
 
   // Entries go in pairs, which halves the chain of additions and averts a slower vector form.
-  template <bool Prefetch, class Value>
-  double sweep_rows(Slot<Value>* slots, std::size_t offset, Range rows, double keep, Span u) const {
+  template <bool Prefetch, class Value, class Offset>
+  double sweep_rows(Slot<Value>* slots, Offset offset, Range rows, double keep, Span u) const {
     const std::int32_t* indices = a_.indices.data();
     const double* values = a_.values.data();
     const auto slot = [&](std::int64_t k) -> Slot<Value>& { return slots[indices[k] - offset]; };

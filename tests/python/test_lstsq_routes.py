@@ -71,3 +71,13 @@ def test_a_wide_matrix_is_iterated_by_columns(kind, options):
     result = lstsq(a, b, **{"method": "cg", **options})
     assert result.success
     assert_allclose(result.x, damped_answer(a.astype(float), b, options.get("damp", 0)), atol=1e-13)
+
+
+def test_a_light_row_keeps_its_digits_though_it_comes_first():
+    a = np.array([[1e-11, 2e-11, 0], [1, 1, 1]])
+    assert_allclose(lstsq(a, [3e-11, 3]).x, [1, 1, 1], rtol=1e-12)
+
+
+def test_slight_damping_shares_a_weight_equally_between_copies():
+    column = 1e5 * normal(7)
+    assert_allclose(lstsq(np.column_stack([column, column]), 2 * column, damp=3e-7).x, [1, 1], rtol=1e-8)

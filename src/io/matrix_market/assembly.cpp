@@ -59,24 +59,40 @@ void place(std::span<const Entry> entries, SparseMatrix& matrix) {
   }
 }
 
+// Moves the entries of other ranks into their parcels. Most files have long runs for one rank.
+void pack_parcels(std::vector<Entry>& batch, std::vector<std::string>& parcels, std::size_t rows,
+                  std::size_t own) {
+  std::vector<Range> held;
+  for (std::size_t rank = 0; rank < parcels.size(); ++rank) {
+    held.push_back(part_of(rows, parcels.size(), rank));
+    if (rank != own)
+      parcels[rank].reserve(batches_per_round * batch.size() * sizeof(Entry) / parcels.size() * 9 / 8);
+  }
+  auto kept = batch.begin();
+  for (auto run = batch.begin(); run != batch.end();) {
+    const std::size_t holder = ((static_cast<std::size_t>(run->row) + 1) * parcels.size() - 1) / rows;
+    const auto end = std::find_if(run, batch.end(), [range = held[holder]](const Entry& entry) {
+      return entry.row - range.begin >= range.size();
+    });
+    if (holder != own)
+      parcels[holder].append(reinterpret_cast<const char*>(&*run), (end - run) * sizeof(Entry));
+    else
+      kept = kept == run ? end : std::copy(run, end, kept);
+    run = end;
+  }
+  if (kept != batch.end()) batch = std::vector<Entry>(batch.begin(), kept);
+}
+
 }  // namespace
 
 void deliver(Batches& batches, std::size_t rows, const Ranks& ranks) {
   if (ranks.count() == 1) return;
   const auto most = static_cast<std::size_t>(ranks.largest(static_cast<double>(batches.size())));
-  const Range own = part_of(rows, ranks.count(), ranks.index());
   const std::size_t parsed = batches.size();
   for (std::size_t first = 0; first < most; first += batches_per_round) {
     std::vector<std::string> parcels(ranks.count());
-    for (std::size_t k = first; k < std::min(parsed, first + batches_per_round); ++k) {
-      const std::size_t sent = std::erase_if(batches[k], [&](const Entry& entry) {
-        if (entry.row - own.begin < own.size()) return false;
-        const std::size_t holder = ((static_cast<std::size_t>(entry.row) + 1) * ranks.count() - 1) / rows;
-        parcels[holder].append(reinterpret_cast<const char*>(&entry), sizeof entry);
-        return true;
-      });
-      if (sent > 0) batches[k].shrink_to_fit();
-    }
+    for (std::size_t k = first; k < std::min(parsed, first + batches_per_round); ++k)
+      pack_parcels(batches[k], parcels, rows, ranks.index());
     for (const std::string& parcel : ranks.exchange(std::move(parcels))) {
       if (parcel.empty()) continue;
       std::memcpy(batches.emplace_back(parcel.size() / sizeof(Entry)).data(), parcel.data(), parcel.size());
