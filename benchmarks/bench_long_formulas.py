@@ -122,7 +122,7 @@ def peaks(count: int) -> Job:
     )
     x = np.linspace(-2, 4 * count - 2, 8 * count)
     y = (heights / (1 + ((x[:, None] - centres) / widths) ** 2)).sum(axis=1) + random.normal(0, 0.01, len(x))
-    start = {}
+    start: dict[str, float] = {}
     for k in range(count):
         start |= {f"a{k}": 2, f"m{k}": round(centres[k] + random.uniform(-0.3, 0.3), 2), f"s{k}": 1}
     formula = "y = " + "+".join(f"a{k}/(1+((x-m{k})/s{k})^2)" for k in range(count))

@@ -38,6 +38,14 @@ Json Json::named(std::span<const std::string> names, ConstSpan values) {
 }
 
 Json& Json::set(std::string_view key, Json value) {
+  // A list of members that grows by itself copies each whole, as its key is const.
+  if (auto* members = value_->get_ptr<Value::object_t*>();
+      members && members->size() == members->capacity()) {
+    Value::object_t grown;
+    grown.reserve(2 * members->size() + 1);
+    for (auto& [name, member] : *members) grown.emplace_back(name, std::move(member));
+    members->swap(grown);
+  }
   (*value_)[std::string(key)] = std::move(*value.value_);
   return *this;
 }

@@ -40,11 +40,12 @@ CurveFunction function_of(nb::handle values, const Array<double>& observed, cons
 }
 
 // `jacobian` returns a dense matrix of doubles and of the right shape, as from `_arrays.as_matrix`.
-nb::dict fit_function(nb::handle values, nb::handle jacobian, const Array<double>& observed,
-                      const Array<double>& start, const Array<double>& weights, bool absolute_weights,
-                      const nb::dict& given) {
+nb::dict fit_function(nb::handle values, nb::handle jacobian, const nb::dict& inputs,
+                      const Array<double>& observed, const Array<double>& start, const Array<double>& weights,
+                      bool absolute_weights, const nb::dict& given) {
   const CurveOptions options{.descent = options_from(given), .absolute_weights = absolute_weights};
   CurveFunction function = function_of(values, observed, weights);
+  function.inputs = data_of(inputs).columns;
   if (!jacobian.is_none()) {
     function.jacobian = [jacobian](ConstSpan x, MatrixView<double> out) {
       const nb::gil_scoped_acquire lock;
@@ -104,7 +105,7 @@ nb::tuple sides(const std::string& text) {
 
 void bind_curves(nb::module_& module) {
   module.def("fit_function", fit_function, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg());
+             nb::arg(), nb::arg(), nb::arg());
   module.def("fit_traced", fit_traced);
   module.def("fit_equation", fit_equation);
   module.def("formula_values", formula_values);

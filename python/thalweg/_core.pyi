@@ -57,6 +57,7 @@ def fit_traced(
 def fit_function(
     values: Callable[[Array], object],
     jacobian: Callable[[Array], object] | None,
+    inputs: dict[str, Array],
     observed: Array,
     start: Array,
     weights: Array,

@@ -77,24 +77,29 @@ class FunctionModel:
                 )
             return as_matrix(slopes.reshape(rows, len(start)), "jac")
 
+        columns = self._columns()
         given = self.observed.ravel(), start, weights, absolute, options
         # Whoever has NumPy raise or report its faults expects to hear of them from every call.
         unwatched = {"ignore", "warn"}.issuperset(np.geterr().values())
         with np.errstate(all="ignore") if unwatched else quiet_probes():
-            twin = self._twin(len(start)) if unwatched and jac is None else None
-            found = _core.fit_traced(*twin, values, *given) if twin else None
-            return found or _core.fit_function(values, slopes_at if jac else None, *given)
+            if columns and unwatched and jac is None:
+                text = formula_of(f, None if inputs.shape == shape else len(columns), len(start))
+                if text and (found := _core.fit_traced(text, columns, values, *given)):
+                    return found
+            return _core.fit_function(values, slopes_at if jac else None, columns, *given)
 
-    def _twin(self, size: int) -> tuple[str, dict[str, Array]] | None:
-        """The function as a formula with its columns, if it is plain arithmetic."""
+    def _columns(self) -> dict[str, Array]:
+        """xdata as x0, or its rows as x0, x1, …, if each has the shape of ydata."""
         inputs, shape = self.inputs, self.observed.shape
-        if type(inputs) is not np.ndarray or shape not in (inputs.shape, inputs.shape[1:]):
-            return None
-        text = formula_of(self.f, None if inputs.shape == shape else len(inputs), size)
-        if text is None or inputs.size == 0:
-            return None
-        rows = inputs.reshape(-1, self.observed.size).copy()
-        return text, {f"x{k}": rows[k] for k in range(len(rows))}
+        if (
+            type(inputs) is not np.ndarray
+            or inputs.size == 0
+            or shape not in (inputs.shape, inputs.shape[1:])
+        ):
+            return {}
+        rows = np.ascontiguousarray(inputs.reshape(-1, self.observed.size))
+        rows = rows if rows.flags.aligned else rows.copy()
+        return {f"x{k}": rows[k] for k in range(len(rows))}
 
 
 class FormulaModel:

@@ -84,11 +84,10 @@ TEST(CurveFit, TheAnswerDoesNotDependOnUnits) {
 
 TEST(CurveFit, AFlatTailIsNoMinimum) {
   const Sample sample("70*exp(-0.002*x) + 18", 20, 2400, 0.3);
-  for (const char* method : {"lm", "lbfgs"}) {
-    const CurveFit fit = sample.fit(decay, abc, {1, 100, 0}, {.method = method});
-    EXPECT_EQ(fit.outcome, Outcome::stalled) << fit.message;
-    EXPECT_TRUE(fit.inference.standard_errors.empty());
-  }
+  const CurveFit fit = sample.fit(decay, abc, {1, 100, 0}, {.method = "lm"});
+  EXPECT_EQ(fit.outcome, Outcome::stalled) << fit.message;
+  EXPECT_TRUE(fit.inference.standard_errors.empty());
+  expect_converged_to(sample.fit(decay, abc, {1, 100, 0}, {.method = "lbfgs"}), {70, 0.002, 18}, 0.02);
   expect_converged_to(sample.fit(decay, abc, {1, 100, 0}), {70, 0.002, 18}, 0.02);
 }
 

@@ -54,9 +54,9 @@ def is_local_minimum(case, point):
     return np.linalg.eigvalsh(hessian + hessian.T)[0] > -1e-2
 
 
-def solve(random, model, x, truth, spreads=None, redundant=0, held=None):
+def solve(random, model, x, truth, spreads=None, redundant=0, held=None, afar=False):
     """`truth` is by name. A start is within a factor of two, or within its `spreads` of the truth. The
-    parameter `held` ends on a bound."""
+    parameter `held` ends on a bound. From `afar` a fit may fail, but a minimum that it claims must be one."""
     names, answer = list(truth), np.array(list(truth.values()), dtype=float)
     function = eval(f"lambda x, {', '.join(names)}: {model}", dict(FUNCTIONS))
     curve = function(x, *answer)
@@ -72,6 +72,8 @@ def solve(random, model, x, truth, spreads=None, redundant=0, held=None):
     start = answer * 2 ** random.uniform(-1, 1, len(names))
     for name, spread in (spreads or {}).items():
         start[names.index(name)] = truth[name] + spread * random.uniform(-1, 1)
+    if afar:
+        start *= powers_of_ten(random, -1.5, 1.5, len(names)) * random.choice([1, 1, 1, -1], len(names))
     lower, upper = np.full(len(names), -np.inf), np.full(len(names), np.inf)
     if held:
         lower, upper = np.where(answer > 0, 0, lower), np.where(answer < 0, 0, upper)
@@ -88,13 +90,20 @@ def solve(random, model, x, truth, spreads=None, redundant=0, held=None):
         redundant=redundant,
     )
     form, fit = fit_in_some_form(
-        random, case, np.clip(start, lower, upper), {"sigma": sigma, "bounds": (lower, upper)}
+        random,
+        case,
+        np.clip(start, lower, upper),
+        {"sigma": sigma, "bounds": (lower, upper), "method": "lm" if afar else None},
     )
 
     # Curves are compared, as terms may have changed places and signs may not matter.
     error = np.linalg.norm((function(x, *fit.x) - curve) / sigma)
     at_answer = error <= 1e-5 * np.linalg.norm(misses) + 1e-9 * np.linalg.norm(curve / sigma)
     story = f"{model} as a {form}, noise {level}, R² {fit.r2:.4f}, error {error:.1e}. {fit.message}"
+    if afar:
+        return Trial(
+            fit.outcome, fit.success and (at_answer or is_local_minimum(case, fit.x)), fit.success, story
+        )
     if fit.success and not at_answer and is_local_minimum(case, fit.x):
         lower_still = fit.fun < np.sum(misses**2) / np.sum(sigma**-2)
         return Trial("converged" if lower_still else "at another minimum", lower_still, story=story)
@@ -126,7 +135,7 @@ def decay(random, **more):
     return solve(random, "a*exp(-b*x) + c", grid(random, 0, across), truth, **more)
 
 
-def two_decays(random):
+def two_decays(random, **more):
     across, up = units(random)
     slow = random.uniform(1, 3) / across
     truth = {
@@ -135,7 +144,7 @@ def two_decays(random):
         "c": up * random.uniform(1, 3),
         "d": slow * random.uniform(4, 10),
     }
-    return solve(random, "a*exp(-b*x) + c*exp(-d*x)", grid(random, 0, across), truth)
+    return solve(random, "a*exp(-b*x) + c*exp(-d*x)", grid(random, 0, across), truth, **more)
 
 
 def ringing(random):
@@ -223,6 +232,10 @@ def redundant_parameters(random):
     return solve(random, model, grid(random, 0, across), truth, redundant=1)
 
 
+def from_afar(random):
+    return [decay, two_decays, peak, sigmoid][random.integers(4)](random, afar=True)
+
+
 def held_by_a_bound(random):
     family, names = [(decay, "abc"), (peak, "asc"), (sigmoid, "akm")][random.integers(3)]
     return family(random, held=names[random.integers(3)])
@@ -239,4 +252,5 @@ FAMILIES = [
     power_law,
     redundant_parameters,
     held_by_a_bound,
+    from_afar,
 ]

@@ -181,6 +181,26 @@ def test_a_saddle_that_only_two_parameters_together_leave(given_slopes):
     assert_allclose(np.abs(fit.x - 1), np.sqrt(2), rtol=1e-6)
 
 
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_peak_that_starts_off_the_data_is_no_minimum(hidden):
+    x = np.linspace(2000, 2001, 50)
+    peak = Called(lambda t, a, m, s, c: a * np.exp(-(((x - m) / s) ** 2)) + c)
+    y = peak(x, 3, 2000.4, 0.1, 1)
+    with pytest.warns(ConvergenceWarning, match="flat tail"):
+        curve_fit(peak, None if hidden else x, y, [1, -70, 0.01, 1], method="lm")
+    if not hidden:
+        assert_allclose(np.abs(curve_fit(peak, x, y, [1, -70, 0.01, 1]).x), [3, 2000.4, 0.1, 1])
+
+
+def test_a_called_function_settles_on_a_kink_and_on_a_fold():
+    x = np.arange(11.0)
+    y = np.where(x == 5, 0, 1 + 2 * np.maximum(x - 5, 0))
+    fit = curve_fit(Called(lambda t, a, b, c: a + b * np.maximum(t - c, 0)), x, y, [0, 1, 3.3])
+    assert_allclose(fit.x, [325 / 380, 775 / 380, 5], rtol=1e-6)
+    fit = curve_fit(Called(lambda t, a, b: a + b**2 * t), x, 10 - x, [0, 1])
+    assert_allclose(fit.x, [5, 0], atol=1e-5)
+
+
 def in_single_precision(t, a, b, c):
     return decay(t.astype(np.float32), *np.float32([a, b, c]))
 

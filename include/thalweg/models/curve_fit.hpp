@@ -30,6 +30,9 @@ struct CurveFunction {
   std::function<void(ConstSpan x, MatrixView<double> jacobian)> jacobian;
   ConstSpan observed;  ///< What the values should match. If it is empty, they are the residuals themselves.
   ConstSpan weights;   ///< Precisions, 1/σ². Empty if all are equal.
+  /// Optional: the columns that the function reads, a number for each row. They show the check and the other
+  /// starts where a peak or a step could lie.
+  std::vector<ConstSpan> inputs;
 };
 
 /// A formula that is thought to give the values of a `CurveFunction`.

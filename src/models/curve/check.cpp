@@ -76,7 +76,10 @@ class Check {
       const double step = std::max(reach, 8 * epsilon * std::abs(here_.x[j]));
       const double below = slope_at(j, -step), above = slope_at(j, step);
       const double smooth_jump = 2 * step * here_.gram(j, j) + here_.rounding * std::sqrt(here_.gram(j, j));
-      if (below < 0 && above > 0 && above - below > 100 * smooth_jump) cornered.push_back(j);
+      if (!(below < 0 && above > 0 && above - below > 100 * smooth_jump)) continue;
+      // Differences of a faint term are so noisy that they can jump too.
+      if (problem_.exact_slopes || (rises_at(j, -1e4 * step) && rises_at(j, 1e4 * step)))
+        cornered.push_back(j);
     }
     return cornered;
   }
@@ -94,7 +97,8 @@ class Check {
     const bool level = finite && fall <= most_offset * most_offset * here_.loss + fall_by_rounding();
     if (found_.exact) {
       found_.ground = Ground::minimum;
-    } else if (!found_.undetermined.empty() && !problem_.is_linear() && rank_is_higher_elsewhere()) {
+    } else if (!found_.undetermined.empty() && !problem_.is_linear() &&
+               (is_flat_and_idle() || rank_is_higher_elsewhere())) {
       found_.ground = Ground::degenerate;
     } else if (level) {
       const bool saddle = !problem_.is_linear() && finds_way_down(problem_, bounds_, here_, found_);
@@ -134,6 +138,12 @@ class Check {
         here_.x[j] + std::copysign(std::max(std::abs(offset), 8 * epsilon * std::abs(here_.x[j])), offset));
     return point[j] != here_.x[j] && std::isfinite(problem_.loss_and_slope(point, slope)) ? slope[j]
                                                                                           : not_a_number;
+  }
+
+  bool rises_at(std::size_t j, double offset) {
+    Vector point(here_.x.begin(), here_.x.end());
+    point[j] = bounds_.clamp(j, point[j] + offset);
+    return !(problem_.loss(point) <= here_.loss + here_.noise);
   }
 
   // On a bound at the edge of the domain, rows with infinite slopes of both signs add up to NaN.
@@ -212,6 +222,12 @@ class Check {
     reduced.add_rows(MatrixView<const double>(columns_of(triangle, columns).view()));
     found_.axes = axes_of(reduced.leading());
     return reduced.right_side();
+  }
+
+  // The probes can miss the one place where idle parameters would do something. If the fit is no better than
+  // a constant, that is likelier than that they never do.
+  bool is_flat_and_idle() const {
+    return !found_.idle.empty() && problem_.variance() > 0 && here_.loss > (1 - 1e-9) * problem_.variance();
   }
 
   // Parameters that do the same job do so everywhere. Ones that have run off to a flat tail do not.

@@ -122,6 +122,7 @@ CurveData valid_data(const CurveFunction& function) {
   if (!function.values) throw Error("The curve has no function for its values.");
   if (!function.observed.empty())
     require_finite(data, function.observed, function.rows, "The observed value");
+  for (const ConstSpan input : function.inputs) require_finite(data, input, function.rows, "An input");
   validate_weights(data, function.rows);
   return data;
 }

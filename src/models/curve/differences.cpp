@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
@@ -35,13 +36,14 @@ void refuse_single_precision(ConstSpan values, ConstSpan before) {
 
 }  // namespace
 
-Differences::Differences(const CurveFunction& function, std::size_t size, const Bounds& bounds)
+Differences::Differences(const CurveFunction& function, std::size_t size, const Bounds& bounds, Span values,
+                         Span scratch)
     : function_(function),
       bounds_(bounds),
       point_(size, not_a_number),
-      values_(function.rows),
       probe_(size),
-      far_(function.rows),
+      values_(values),
+      far_(scratch),
       steps_(size),
       reaches_(size) {}
 
@@ -52,9 +54,9 @@ void Differences::evaluate(ConstSpan x, Span values) {
     values[i] = function_.weights[i] == 0 ? 0 : values[i];
 }
 
-void Differences::move_to(Vector& point, Vector& values) {
+void Differences::move_to(Vector& point, Span& values) {
   point_.swap(point);
-  values_.swap(values);
+  std::swap(values_, values);
   values_norm_ = norm(values_);
   std::ranges::fill(reaches_, Reach{});
 }

@@ -18,14 +18,16 @@ class Differences {
     bool smooth = false;   ///< The values were nearly straight, and changed by far more than their rounding.
   };
 
-  Differences(const CurveFunction& function, std::size_t size, const Bounds& bounds);
+  /// It also borrows two spans of a number for each row.
+  Differences(const CurveFunction& function, std::size_t size, const Bounds& bounds, Span values,
+              Span scratch);
 
   /// Rows of weight zero come out as zero.
   void evaluate(ConstSpan x, Span values);
   std::size_t calls() const { return calls_; }
 
   /// Exchanges the point and its values for the given ones.
-  void move_to(Vector& point, Vector& values);
+  void move_to(Vector& point, Span& values);
   ConstSpan point() const { return point_; }
   ConstSpan values() const { return values_; }
 
@@ -50,9 +52,9 @@ class Differences {
 
   const CurveFunction& function_;
   const Bounds& bounds_;
-  Vector point_, values_;
+  Vector point_, probe_;
+  Span values_, far_;
   double values_norm_ = 0;
-  Vector probe_, far_;
   Vector steps_;  ///< The step that last suited each parameter.
   std::vector<Reach> reaches_;
   std::size_t calls_ = 0;

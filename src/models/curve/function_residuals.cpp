@@ -26,15 +26,17 @@ FunctionResiduals::FunctionResiduals(const CurveFunction& function, std::size_t 
     : RowResiduals(size, function.rows, function.observed, function.weights),
       function_(function),
       bounds_(bounds),
-      differences_(function, size, bounds),
-      residuals_(function.rows),
+      slopes_(size + 5, function.rows),
+      differences_(function, size, bounds, slopes_.row(size), slopes_.row(size + 1)),
+      residuals_(slopes_.row(size + 2)),
+      other_values_(slopes_.row(size + 3)),
+      work_(slopes_.row(size + 4)),
       other_point_(size, not_a_number),
-      other_values_(function.rows),
       slopes_point_(size, not_a_number),
-      slopes_(size, function.rows),
       curvature_{Matrix(size, size), Vector(size)},
-      probe_(size),
-      work_(function.rows) {}
+      probe_(size) {
+  inputs = function.inputs;
+}
 
 double FunctionResiduals::rank_tolerance() const {
   if (!function_.jacobian) return difference_rank_tolerance;
@@ -91,7 +93,7 @@ void FunctionResiduals::update_slopes(ConstSpan x, Grade grade) {
   grade_ = rough_allowed_ ? Grade::rough : Grade::own;
   copy(residuals_, differences_.values());
   if (!function_.observed.empty()) add_scaled(residuals_, -1, function_.observed);
-  if (function_.jacobian) return function_.jacobian(x, slopes_.view().transposed());
+  if (function_.jacobian) return function_.jacobian(x, slopes_.view().middle_rows(0, size()).transposed());
   if (!all_finite(residuals_)) return;
   for (std::size_t j = 0; j < size(); ++j) take_column(j, grade_);
 }

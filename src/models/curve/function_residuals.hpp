@@ -46,18 +46,20 @@ class FunctionResiduals final : public RowResiduals {
 
   const CurveFunction& function_;
   const Bounds& bounds_;
+  Matrix
+      slopes_;  ///< A row for each parameter, and then the five that the spans share, to allocate but once.
   Differences differences_;  ///< Its point is the centre, where the slopes were taken.
-  Vector residuals_;         ///< At the centre.
-  Vector other_point_, other_values_;
+  Span residuals_;           ///< At the centre.
+  Span other_values_, work_;
+  Vector other_point_;
   Vector slopes_point_;  ///< The centre, or where the slopes have been carried.
-  Matrix slopes_;        ///< A row for each parameter.
   Grade grade_ = Grade::rough;
   bool rough_allowed_ = false;
   std::size_t jacobians_ = 0;  ///< In this run.
   Curvature curvature_;
   bool has_curvature_ = false;
   Vector agreed_point_;  ///< Where the values were last seen to agree with the given Jacobian.
-  Vector probe_, work_;
+  Vector probe_;
   ConstSpan last_;  ///< What the pass under way reads beside the slopes.
 };
 
