@@ -2,13 +2,14 @@
 
 import json
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import BUILD, THREADS, Row, best_seconds, main, run_json, scratch
+from harness import BUILD, THREADS, Row, best_seconds, main, run_json, scratch, shown
 
 # isort: split
 import numpy as np
@@ -157,13 +158,26 @@ def peer_arrays(path: Path) -> tuple[Any, Any]:
     return sparse.hstack([sparse.csr_array(table.to_numpy()), levels], format="csr"), y.to_numpy()
 
 
+def tiny() -> Iterator[Row]:
+    path = shape_file(tiny_table)
+    seconds, _, _ = whole_command("fit", path, "--target", "y")
+    script = (
+        "import polars, sklearn.linear_model as models; "
+        f"x = polars.read_csv({str(path)!r}); y = x.drop_in_place('y'); models.Ridge(0).fit(x, y)"
+    )
+    whole = best_seconds(lambda: subprocess.run([sys.executable, "-c", script], check=True), 2)
+    inside = best_seconds(lambda: Ridge(0).fit(*peer_arrays(path)))
+    note = (
+        f"Both with their start-up. In a Python that is already running the peer takes {shown(inside, 's')}"
+    )
+    yield Row("Whole `fit`: linear, 100 × 5", seconds, {"polars + scikit-learn": whole}, 2, note=note)
+
+
 def shapes() -> Iterator[Row]:
-    """Each peer has its fastest solver, at the loosest tolerance that reaches the same loss."""
     ridge = partial(Ridge, solver="cholesky", copy_X=False)
     many_levels = LogisticRegression(C=1, solver="newton-cg", tol=1e-6)
     rare = LogisticRegression(C=np.inf, solver="lbfgs", tol=1e-6)
     for work, make, l2, peer in (
-        ("linear, 100 × 5", tiny_table, 0, ridge(alpha=0)),
         ("ridge, 1,000 × 20,000", wide_table, 1, ridge(alpha=1000)),
         ("linear, 1e7 × 3", tall_table, 0, ridge(alpha=0)),
         ("logistic, 500,000 rows, 5 columns and 5,000 levels", levels_table, 1e-6, many_levels),
@@ -174,10 +188,11 @@ def shapes() -> Iterator[Row]:
         seconds, megabytes, report = whole_command(*words)
         peers = {"polars + scikit-learn": best_seconds(lambda: peer.fit(*peer_arrays(path)), 2)}  # noqa: B023
         x, y = peer_arrays(path)
+        peer.fit(x, y)  # Each read numbers the levels anew.
         fit = log_loss(y, peer.predict_proba(x)) if is_classifier(peer) else np.var(y - peer.predict(x))
         excess = fit + l2 * np.sum(peer.coef_**2) - report["loss"]
         note = (
-            f"With `--save`; the peer without start-up or imports, and {excess:.0e} above our loss. "
+            f"With `--save`; the peer without start-up or imports, its loss within {abs(excess):.0e}. "
             f"{path.stat().st_size / 1e6:.3g} MB; peak memory {megabytes:.0f} MB"
         )
         yield Row(f"Whole `fit`: {work}", seconds, peers, 2, note=note)
@@ -203,4 +218,4 @@ def predicting() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__file__, reading, fitting, shapes, predicting)
+    main(__file__, reading, fitting, tiny, shapes, predicting)

@@ -19,8 +19,9 @@ std::size_t stride_for(std::size_t rows) { return rows < 64 ? rows : ((rows + 7)
 }  // namespace
 
 ColumnBlock::ColumnBlock(std::size_t rows, std::size_t columns) : rows_(rows), stride_(stride_for(rows)) {
-  const std::size_t bytes = stride_ * columns * sizeof(double);
+  std::size_t bytes = stride_ * columns * sizeof(double);
   if (bytes == 0) return;
+  if (bytes > huge_page / 2) bytes = (bytes + huge_page - 1) / huge_page * huge_page;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   advise_huge_pages(memory, bytes);

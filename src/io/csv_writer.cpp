@@ -23,21 +23,23 @@ void CsvWriter::begin_cell() {
   row_is_blank_ = false;
 }
 
-void CsvWriter::label(std::string_view text) {
-  begin_cell();
+std::string CsvWriter::spelled(std::string_view label) {
   // Spreadsheets in some regions split at semicolons and tabs too.
-  const bool quoted = std::ranges::any_of(text, [](char letter) {
+  const bool quoted = std::ranges::any_of(label, [](char letter) {
     return letter == ',' || letter == ';' || letter == '"' || letter == '\t' || letter == '\r' ||
            letter == '\n';
   });
-  if (quoted) text_ += '"';
-  if (could_run_as_formula(text)) text_ += '\'';
-  for (const char letter : text) {
-    if (letter == '"') text_ += '"';
-    text_ += letter;
-  }
-  if (quoted) text_ += '"';
-  row_is_blank_ = row_is_blank_ && text.empty();
+  std::string text = quoted ? "\"" : "";
+  if (could_run_as_formula(label)) text += '\'';
+  for (const char letter : label) text.append(letter == '"' ? 2 : 1, letter);
+  if (quoted) text += '"';
+  return text;
+}
+
+void CsvWriter::cell(std::string_view spelled_label) {
+  begin_cell();
+  text_ += spelled_label;
+  row_is_blank_ = row_is_blank_ && spelled_label.empty();
 }
 
 void CsvWriter::number(double value) {
@@ -49,7 +51,8 @@ void CsvWriter::number(double value) {
 
 void CsvWriter::end_row() {
   // Readers skip a blank line, and the rows below it would slip.
-  text_ += row_is_blank_ ? "\"\"\n" : "\n";
+  if (row_is_blank_) text_ += "\"\"";
+  text_ += '\n';
   cells_in_row_ = 0;
   row_is_blank_ = true;
 }

@@ -24,7 +24,7 @@ void append_number(std::string& out, double value) {
   const bool whole = std::abs(value) < 1e15 && value == static_cast<double>(static_cast<long long>(value));
   const auto written = whole ? std::to_chars(text.begin(), text.end(), static_cast<long long>(value))
                              : std::to_chars(text.begin(), text.end(), value);
-  out.append(text.begin(), written.ptr);
+  out.append(text.data(), written.ptr - text.data());
 }
 
 std::string number_text(double value) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -48,7 +49,7 @@ struct Route {
 
   bool is_text() const { return column->kind == ColumnKind::text; }
   std::size_t level(std::size_t row) const {
-    return static_cast<std::size_t>(codes[static_cast<std::size_t>(column->values[row])]);
+    return static_cast<std::ptrdiff_t>(codes[static_cast<std::ptrdiff_t>(column->values[row])]);
   }
   /// A row at the baseline has none.
   bool has_entry(std::size_t row) const { return !is_text() || level(row) >= first_coded_level; }
@@ -117,22 +118,27 @@ void make_dense_room(const Table& table, std::size_t rows, std::size_t width, De
   out.dense = out.block.view(rows, width);
 }
 
+// The columns of levels hold zeros before.
+void fill_columns(const Route& route, Rows rows, ColumnBlock& block) {
+  const double* values = route.column->values.data();
+  if (!route.is_text()) {
+    std::ranges::transform(rows, block.column(route.first).begin(), [=](std::size_t row) { return values[row]; });
+  } else if (route.width > 0) {
+    // A row at the baseline writes a zero, since a branch here would often be mispredicted.
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t level = route.level(rows[i]);
+      const std::size_t baseline = level < route.first_coded_level;
+      constexpr std::array<double, 2> entries{1, 0};
+      block.column(route.first + level + baseline - route.first_coded_level)[i] = entries[baseline];
+    }
+  }
+}
+
 void fill_dense(Table& table, const std::vector<Route>& routes, Rows rows, TableFate fate, DesignRows& out) {
   const ThreadLimit threads(part_count(routes.size() * rows.size()));
   parallel_for(routes.size(), [&](std::size_t j) {
-    const Route& route = routes[j];
-    if (!route.is_text()) {
-      std::ranges::transform(rows, out.block.column(route.first).begin(),
-                             [&](std::size_t row) { return route.column->values[row]; });
-    } else if (route.width > 0) {
-      // A row at the baseline writes a zero, since a branch here would often be mispredicted.
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        const std::size_t level = route.level(rows[i]);
-        const std::size_t coded = std::max(level, route.first_coded_level);
-        out.block.column(route.first + coded - route.first_coded_level)[i] = static_cast<int>(level == coded);
-      }
-    }
-    if (fate == TableFate::used_up) table.block.release(route.column->values);
+    fill_columns(routes[j], rows, out.block);
+    if (fate == TableFate::used_up) table.block.release(routes[j].column->values);
   });
 }
 
@@ -263,6 +269,31 @@ DesignRows encode_features(Table& table, const Coding& coding, Rows rows, bool s
     fill_dense(table, routes, rows, fate, out);
   }
   return out;
+}
+
+void encode_in_blocks(const Table& table, const Coding& coding, Rows rows,
+                      FunctionRef<void(const DesignRows&, Range)> take) {
+  const std::vector<Route> routes = routes_of(table, coding, rows);
+  const std::size_t width = coding.width();
+  const std::size_t height = std::clamp<std::size_t>((48 << 10) / (width + 1), 256, 4096);
+  const std::size_t parts = std::min(thread_count(), (rows.size() + height - 1) / height);
+  parallel_for(parts, [&](std::size_t part) {
+    const Range own = part_of(rows.size(), parts, part, height);
+    DesignRows out;
+    make_dense_room(table, std::min(height, own.size()), width, out);
+    for (std::size_t first = own.begin; first < own.end; first += height) {
+      const Rows some = rows.subspan(first, std::min(height, own.end - first));
+      for (const Route& route : routes) {
+        for (std::size_t j = 0; route.is_text() && j < route.width; ++j)
+          std::ranges::fill(out.block.column(route.first + j), 0.0);
+        fill_columns(route, some, out.block);
+      }
+      out.dense.rows = some.size();
+      out.lines.resize(some.size());
+      std::ranges::transform(some, out.lines.begin(), [&](std::size_t row) { return table.lines[row]; });
+      take(out, {first, first + some.size()});
+    }
+  });
 }
 
 }  // namespace thalweg

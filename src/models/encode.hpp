@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <thalweg/base/parallel.hpp>
 #include <thalweg/models/design.hpp>
 
 // From the rows of a table to the numbers that a coding asks for.
@@ -32,5 +33,10 @@ enum class TableFate { kept, used_up };
 /// gives its memory to the result.
 DesignRows encode_features(Table& table, const Coding& coding, std::span<const std::size_t> rows, bool sparse,
                            TableFate fate);
+
+/// The same as dense rows, in blocks that stay in a core's cache, on all threads. `take` gets each block with
+/// its range of `rows`.
+void encode_in_blocks(const Table& table, const Coding& coding, std::span<const std::size_t> rows,
+                      FunctionRef<void(const DesignRows&, Range)> take);
 
 }  // namespace thalweg

@@ -1,6 +1,7 @@
 #include "models/levels.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -30,6 +31,14 @@ std::string plain_spelling(const std::string& level) {
 std::string without_leading_zeros(const std::string& level) {
   if (level.empty() || level.find_first_not_of("0123456789") != std::string::npos) return level;
   return level.substr(std::min(level.find_first_not_of('0'), level.size() - 1));
+}
+
+// As lower_bound, but with no branch on the value, which classes in random order would defeat.
+std::size_t place_among(const Vector& rising, double value) {
+  std::size_t place = 0;
+  for (std::size_t step = std::bit_floor(rising.size()); step > 0; step /= 2)
+    place += step * static_cast<std::size_t>(rising[std::min(place + step, rising.size()) - 1] < value);
+  return std::min(place, rising.size());
 }
 
 }  // namespace
@@ -76,7 +85,7 @@ Vector level_codes(const Column& column, std::span<const std::string> known) {
 Vector distinct_values(const Column& column, std::span<const std::size_t> rows, std::size_t most,
                        const Ranks& ranks) {
   const auto insert = [](Vector& rising, double value) {
-    const auto place = std::ranges::lower_bound(rising, value);
+    const auto place = rising.begin() + place_among(rising, value);
     if (place == rising.end() || *place != value) rising.insert(place, value);
   };
   Vector own;
@@ -88,7 +97,7 @@ Vector distinct_values(const Column& column, std::span<const std::size_t> rows, 
 
 void turn_into_levels(Column& column, const Vector& rising_values) {
   for (double& value : column.values) {
-    const auto place = std::ranges::lower_bound(rising_values, value);
+    const auto place = rising_values.begin() + place_among(rising_values, value);
     const bool known = place != rising_values.end() && *place == value;
     value = known ? static_cast<double>(place - rising_values.begin()) : not_a_number;
   }

@@ -19,10 +19,18 @@ Matrix predict_batch(const Model& model, Table& table, PredictionCounts& counts)
   const Coding& coding = model.coding();
   const std::vector<std::size_t> rows = gapless_rows(table, feature_columns(table, coding));
   model.check(table);
-  const bool sparse = model.takes_sparse() && better_sparse(coding, rows.size());
-  const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
   Matrix answers(rows.size(), std::max<std::size_t>(coding.classes.size(), model.targets().size()));
-  if (!rows.empty()) model.predict(inputs, answers);
+  const bool sparse = model.takes_sparse() && better_sparse(coding, rows.size());
+  if (sparse || table.sparse) {
+    const DesignRows inputs = encode_features(table, coding, rows, sparse, TableFate::used_up);
+    if (!rows.empty()) model.predict(inputs, answers);
+  } else {
+    encode_in_blocks(table, coding, rows, [&](const DesignRows& inputs, Range range) {
+      Matrix some(range.size(), answers.columns());
+      model.predict(inputs, some);
+      std::ranges::copy(some.values(), &answers(range.begin, 0));
+    });
+  }
   if (!all_finite(answers.values())) add_note("The model has no finite value for some rows.", counts);
   counts.rows += table.rows;
   counts.rows_with_gaps += table.rows - rows.size();
@@ -44,9 +52,11 @@ std::string csv_header(const Model& model) {
 
 std::string csv_rows(const Matrix& answers, Range rows, const std::vector<std::string>& classes) {
   CsvWriter csv;
+  std::vector<std::string> labels;
+  for (const std::string& name : classes) labels.push_back(CsvWriter::spelled(name));
   for (std::size_t row = rows.begin; row < rows.end; ++row) {
     const ConstSpan values = answers.row(row);
-    if (!classes.empty()) csv.label(std::isnan(values[0]) ? std::string_view() : classes[likeliest(values)]);
+    if (!classes.empty()) csv.cell(std::isnan(values[0]) ? std::string_view() : labels[likeliest(values)]);
     for (const double value : values.subspan(classes.size() == 2 ? 1 : 0)) csv.number(value);
     csv.end_row();
   }
@@ -56,6 +66,8 @@ std::string csv_rows(const Matrix& answers, Range rows, const std::vector<std::s
 }  // namespace
 
 std::size_t likeliest(ConstSpan probabilities) {
+  // Two classes are the usual case, and a branch between them would be mispredicted.
+  if (probabilities.size() == 2) return probabilities[1] > probabilities[0] ? 1 : 0;
   return std::ranges::max_element(probabilities) - probabilities.begin();
 }
 

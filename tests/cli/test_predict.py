@@ -124,3 +124,18 @@ def test_damaged_and_later_models_are_refused(thalweg, tmp_path):
     ]:
         (tmp_path / "model.json").write_text(damaged)
         assert cause in thalweg.error("predict", "model.json", "-", stdin="x\n1\n")
+
+
+def test_a_long_table_keeps_its_order_levels_and_line_numbers(thalweg, tmp_path):
+    effects = {"a": 0, '"b, c"': 10, "d": 100}
+    training = "".join(
+        f"{x},{level},{2 * x + effect}\n" for x in range(4) for level, effect in effects.items()
+    )
+    thalweg.json("fit", "-", "--target", "y", "--save", "long.json", stdin="x,level,y\n" + training)
+    rows = [("" if i % 9001 == 5 else i, list(effects)[i * i % 7 % 3]) for i in range(60_000)]
+    text = "x,level,remark\r\n" + "".join(f"{x},{level},{'.' * 150}\r\n" for x, level in rows)
+    answers = thalweg.json("predict", "long.json", "-", stdin=text)["prediction"]
+    assert [None if y is None else round(y) for y in answers] == [
+        None if x == "" else 2 * x + effects[level] for x, level in rows
+    ]
+    assert "line 60002" in thalweg.error("predict", "long.json", "-", stdin=text + "1,e,\r\n")

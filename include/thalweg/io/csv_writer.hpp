@@ -8,7 +8,10 @@ namespace thalweg {
 class CsvWriter {
  public:
   /// A label that a spreadsheet would run as a formula gets an apostrophe in front.
-  void label(std::string_view text);
+  void label(std::string_view text) { cell(spelled(text)); }
+  /// The same in two steps, for a label that comes many times.
+  static std::string spelled(std::string_view label);
+  void cell(std::string_view spelled_label);
   /// In as many digits as read back the same. NaN is an empty cell.
   void number(double value);
   void end_row();

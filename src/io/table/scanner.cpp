@@ -79,6 +79,9 @@ bool Scanner::read_plain_rows(PlainRows& plain, std::string_view lines, Splitter
   if (count == 0) return false;
   std::iota(lines_ + first, lines_ + first + count, splitter.line());
   for (std::size_t c = 0; c < lanes_.size(); ++c) {
+    // The few rows of a wide table are too short a run for the processor's own prefetching.
+    const double* soon = lanes_[std::min(c + 4, lanes_.size() - 1)].values;
+    for (std::size_t i = 0; soon && i < std::min<std::size_t>(count + 7, 32); i += 8) __builtin_prefetch(soon + first + i, 1);
     if (lanes_[c].values) read_plain_column(plain, plain.cells(c), lanes_[c]);
   }
   rows_.end += count;

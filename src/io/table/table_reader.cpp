@@ -103,6 +103,7 @@ Table TableReader::read_all(const Source& source, const Ranks& ranks) {
 Table TableReader::read(const Source& source, Range rows, std::size_t first_line, const Ranks& ranks) {
   const std::vector<Chunk> chunks =
       plan_chunks(source, rows, first_line, separator(), layout_.names.size(), ranks);
+  end_line_ = chunks.empty() ? first_line : chunks.back().line + chunks.back().lines;
   Table table = separator() ? read_cells(source, chunks, ranks) : read_libsvm(source, chunks, ranks);
   table.name_index = NameIndex(table.names);
   if (!in_batches_ || first_line == layout_.first_line) table.notes = layout_.notes;

@@ -22,6 +22,8 @@ class TableReader {
   /// A whole table, without a last row that sums up the others.
   Table read_all(const Source& source, const Ranks& ranks);
   Table read(const Source& source, Range rows, std::size_t first_line, const Ranks& ranks);
+  /// The line after the rows that were last read.
+  std::size_t end_line() const { return end_line_; }
 
  private:
   Vector numbers_in(const LastRow& row) const;
@@ -33,6 +35,7 @@ class TableReader {
   Layout layout_;
   Conventions conventions_;
   bool in_batches_;
+  std::size_t end_line_ = 0;
   std::vector<ScannedColumn> columns_;
   std::vector<Tally> totals_;  ///< Of every row so far.
 };

@@ -1,5 +1,8 @@
 #include <thalweg/io/table.hpp>
 
+#include <algorithm>
+#include <cstring>
+
 #include "io/table/last_row.hpp"
 #include "io/table/splitter.hpp"
 #include "io/table/table_reader.hpp"
@@ -17,10 +20,15 @@ struct TableStream::State {
     constexpr std::size_t block_bytes = 256 << 10;
     while (!ended && text.size() < size) {
       const std::size_t kept = text.size();
-      text.resize(kept + block_bytes);
-      text.resize(kept + input.read(std::span(text).subspan(kept)));
+      if (buffer.size() < kept + block_bytes) buffer.resize(kept + block_bytes);
+      text = {buffer.data(), kept + input.read(std::span(buffer).subspan(kept, block_bytes))};
       ended = text.size() == kept;
     }
+  }
+
+  void drop(std::size_t size) {
+    std::memmove(buffer.data(), text.data() + size, text.size() - size);
+    text.remove_suffix(size);
   }
 
   // Blank lines at the end of the text are held back, since they are no rows at the end of the file.
@@ -29,7 +37,7 @@ struct TableStream::State {
       fill(size);
       const std::size_t filled = text.find_last_not_of("\r\n") + 1;
       if (ended) return filled;
-      const std::string_view lines = std::string_view(text).substr(0, filled);
+      const std::string_view lines = text.substr(0, filled);
       const std::size_t end =
           reader->separator() ? end_of_last_row(lines, *reader->separator()) : lines.find_last_of("\r\n") + 1;
       if (end > 0) return end;
@@ -39,7 +47,8 @@ struct TableStream::State {
 
   InputStream input;
   std::optional<TableReader> reader;
-  std::string text;  ///< Read, but not yet handed out.
+  std::string buffer;
+  std::string_view text;  ///< The start of the buffer: read, but not yet handed out.
   std::size_t line = 1;
   bool ended = false;
   bool finished = false;
@@ -56,10 +65,10 @@ TableStream::TableStream(const std::string& path, const TableOptions& options, c
   const std::size_t whole =
       state.ended ? state.text.size() : state.text.find_last_of("\r\n", state.text.size() - 2);
   const std::string_view head =
-      std::string_view(state.text)
+      state.text
           .substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
   state.reader.emplace(Source(state.input.name(), head), options, choice, true);
-  state.text.erase(0, state.reader->layout().begin);
+  state.drop(state.reader->layout().begin);
   state.line = state.reader->layout().first_line;
 }
 
@@ -76,8 +85,8 @@ std::optional<Table> TableStream::next() {
   const std::size_t end =
       state.ended && separator ? find_last_row(source, {0, size}, *separator).bytes.end : size;
   Table batch = state.reader->read(source, {0, end}, state.line, one_process);
-  state.line += count_line_ends(std::string_view(state.text).substr(0, size));
-  state.text.erase(0, size);
+  state.line = state.reader->end_line();
+  state.drop(size);
   return batch;
 }
 
