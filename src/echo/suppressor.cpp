@@ -135,10 +135,13 @@ void Suppressor::choose_gains(bool active) {
   for (std::size_t k = 0; k < gains_.size(); ++k) {
     const float power = fft_.power(error_spectrum_, k), left = weight * leak_[k] * echo_power_[k];
     const float voice = (voice_power_[k] + std::max(power - left, 0.0F)) / 2 + tiny_power;
-    const float gain = voice / (voice + left);
-    voice_power_[k] = gain * gain * power;
-    gains_[k] = gate_ * std::max(gain, least_gain);
+    gains_[k] = voice / (voice + left);
   }
+  // As one loop these would touch too many arrays for the compiler to make vector code of them.
+  for (std::size_t k = 0; k < gains_.size(); ++k)
+    voice_power_[k] = gains_[k] * gains_[k] * fft_.power(error_spectrum_, k);
+  const float gate = gate_;
+  for (float& gain : gains_) gain = gate * std::max(gain, least_gain);
 }
 
 }  // namespace thalweg::echo

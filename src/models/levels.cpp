@@ -9,6 +9,7 @@
 
 #include "io/packet.hpp"
 #include "io/table/cell.hpp"
+#include "io/table/levels.hpp"
 
 namespace thalweg {
 namespace {
@@ -31,6 +32,16 @@ std::string plain_spelling(const std::string& level) {
 std::string without_leading_zeros(const std::string& level) {
   if (level.empty() || level.find_first_not_of("0123456789") != std::string::npos) return level;
   return level.substr(std::min(level.find_first_not_of('0'), level.size() - 1));
+}
+
+// NaN where two levels have the same value.
+std::unordered_map<std::string, double> places_by_value(std::span<const std::string> levels) {
+  std::unordered_map<std::string, double> places;
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    const auto [entry, is_new] = places.emplace(without_leading_zeros(levels[i]), i);
+    if (!is_new) entry->second = not_a_number;
+  }
+  return places;
 }
 
 // As lower_bound, but with no branch on the value, which classes in random order would defeat.
@@ -64,21 +75,23 @@ std::vector<std::string> sorted_levels(const Column& column, std::span<const std
 }
 
 Vector level_codes(const Column& column, std::span<const std::string> known) {
-  std::unordered_map<std::string, double> places;
-  for (std::size_t i = 0; i < known.size(); ++i) places.emplace(tables::level_key(known[i]), i);
-  std::unordered_map<std::string, double> places_by_value;
+  // Each batch of a stream comes here with every known level, so the usual case must be cheap.
+  tables::Levels keys;
+  Vector places;
   for (std::size_t i = 0; i < known.size(); ++i) {
-    const auto [entry, is_new] = places_by_value.emplace(without_leading_zeros(known[i]), i);
-    if (!is_new) entry->second = not_a_number;
+    if (keys.index_of(tables::level_key(known[i])) == places.size()) places.push_back(static_cast<double>(i));
   }
-  Vector codes;
-  for (const std::string& level : column.levels) {
-    auto found = places.find(tables::level_key(level));
-    if (found == places.end()) found = places.find(plain_spelling(level));
-    const auto by_value = places_by_value.find(without_leading_zeros(plain_spelling(level)));
-    const double fallback = by_value == places_by_value.end() ? not_a_number : by_value->second;
-    codes.push_back(found == places.end() ? fallback : found->second);
-  }
+  std::unordered_map<std::string, double> by_value;
+  const auto code_of = [&](const std::string& level) {
+    if (const std::size_t at = keys.index_of(tables::level_key(level)); at < places.size()) return places[at];
+    const std::string plain = plain_spelling(level);
+    if (const std::size_t at = keys.index_of(plain); at < places.size()) return places[at];
+    if (by_value.empty()) by_value = places_by_value(known);
+    const auto found = by_value.find(without_leading_zeros(plain));
+    return found == by_value.end() ? not_a_number : found->second;
+  };
+  Vector codes(column.levels.size());
+  std::ranges::transform(column.levels, codes.begin(), code_of);
   return codes;
 }
 

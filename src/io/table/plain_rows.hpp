@@ -15,6 +15,9 @@ namespace thalweg::tables {
 /// one before it.
 class PlainRows {
  public:
+  /// The bytes of a short number, without its sign.
+  static constexpr std::size_t longest_number = 16;
+
   /// The cells of one column.
   struct Cells {
     const char* text;

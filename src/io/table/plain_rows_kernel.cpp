@@ -77,15 +77,17 @@ std::size_t find_bounds(std::string_view text, char separator, std::uint32_t* bo
   return count;
 }
 
+std::size_t leave_all(std::size_t rows, std::uint32_t* rows_left) {
+  std::iota(rows_left, rows_left + rows, 0);
+  return rows;
+}
+
 #if HWY_TARGET == HWY_SCALAR
-std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& /*lane*/, double* /*values*/,
-                               std::uint32_t* rows_left) {
-  std::iota(rows_left, rows_left + cells.rows, 0);
-  return cells.rows;
+std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& /*lane*/, double* /*values*/, std::uint32_t* rows_left) {
+  return leave_all(cells.rows, rows_left);
 }
 #else
-/// The bytes of a short number, without its sign.
-constexpr std::size_t longest = 16;
+constexpr std::size_t longest = PlainRows::longest_number;
 
 /// By the length of a number that ends a vector, or by the place of its mark, which is 16 if it has none.
 struct Lookup {
@@ -183,6 +185,8 @@ HWY_INLINE std::size_t read_knowing(PlainRows::Cells cells, char mark, double* v
 
 std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& lane, double* values,
                                std::uint32_t* rows_left) {
+  // A column that was written with every digit is not worth the try.
+  if (cells.raw(0).size() > longest + 1 && cells.raw(cells.rows - 1).size() > longest + 1) return leave_all(cells.rows, rows_left);
   if (lane.known == both_alike) return read_knowing<both_alike>(cells, lane.decimal_mark, values, rows_left);
   if (lane.known == both_unlike)
     return read_knowing<both_unlike>(cells, lane.decimal_mark, values, rows_left);

@@ -13,21 +13,21 @@
 namespace thalweg::tables {
 namespace {
 
-// Where the number at `begin` ends, or null if the cell has to be examined.
-[[gnu::always_inline]] inline const char* scan_plain_number(const char* begin, const char* end,
-                                                            const Lane& lane, double& value) {
-  // A digit never follows a whole run of digits, so as a decimal mark it never matches.
-  const char mark = lane.known == both_alike ? '0' : lane.decimal_mark;
-  const char* stop = scan_number(begin, end, value, mark);
-  return stop && !lane.could_learn_from({begin, stop}, false) ? stop : nullptr;
-}
+// A digit never follows a whole run of digits, so as a decimal mark it never matches.
+char mark_to_scan_with(const Lane& lane) { return lane.known == both_alike ? '0' : lane.decimal_mark; }
 
 [[gnu::always_inline]] inline bool read_plain_number(Splitter& splitter, Lane& lane, std::size_t row) {
   splitter.skip_padding();
+  const char mark = mark_to_scan_with(lane);
   const char* begin = splitter.position();
-  const bool quoted = *begin == '"';
-  const char* stop = scan_plain_number(begin + quoted, splitter.end(), lane, lane.values[row]);
-  if (!stop || (quoted && *stop != '"') || !splitter.accept(stop + quoted)) return false;
+  const char* stop = scan_number(begin, splitter.end(), lane.values[row], mark);
+  const char* cell_end = stop;
+  if (!stop && *begin == '"') {
+    stop = scan_number(++begin, splitter.end(), lane.values[row], mark);
+    if (!stop || *stop != '"') return false;
+    cell_end = stop + 1;
+  }
+  if (!stop || lane.could_learn_from({begin, stop}, false) || !splitter.accept(cell_end)) return false;
   ++lane.plain_numbers;
   return true;
 }
@@ -102,7 +102,11 @@ void Scanner::read_plain_column(PlainRows& plain, const PlainRows::Cells& cells,
     lane.plain_numbers += cells.rows - left.size();
     for (const std::size_t i : left) {
       const std::string_view text = cells[i];
-      if (scan_plain_number(text.data(), plain.end(), lane, values[i]) == text.data() + text.size()) {
+      const char mark = mark_to_scan_with(lane);
+      const char* stop = text.size() > PlainRows::longest_number
+                             ? scan_any_number(text.data(), plain.end(), values[i], mark)
+                             : scan_number(text.data(), plain.end(), values[i], mark);
+      if (stop == text.data() + text.size() && !lane.could_learn_from(text, false)) {
         ++lane.plain_numbers;
       } else {
         examine(text, lane, first + i);
