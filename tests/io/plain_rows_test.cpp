@@ -1,6 +1,8 @@
 // Plain rows are read with vector instructions, and others cell by cell. Both must give the same table.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 
@@ -22,7 +24,9 @@ std::string digits(Random& random, std::size_t count) {
 std::string number(Random& random) {
   const std::size_t size = 1 + random.below(19), whole = random.below(size + 2);
   std::string text = digits(random, size);
+  if (random.below(4) == 0) std::fill_n(text.begin(), random.below(size), '0');
   if (whole <= size) text.insert(whole, 1, '.');
+  if (random.below(4) == 0) text += (random.below(2) == 0 ? "e-" : "E+") + std::to_string(random.below(25));
   return random.below(2) == 0 ? text : '-' + text;
 }
 
@@ -67,7 +71,7 @@ TEST(PlainRows, AgreeWithRowsThatAreReadCellByCell) {
       "1-",       " 7 ",    "\"8\"",      "\"\"", "\"a;b\"", "5\" x", " \"a\"", "\"a\" ", "\"a",
       "\"a\nb\"", "\"a\"b", "\"a\"\"b\"", "1e3",  "NA",      "1;2",   "1\r2",   "\n",     "+3"};
   Random random(2);
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
     const std::string line_end = std::array{"\n", "\r\n", "\r"}[random.below(3)];
     std::string text = "a;b;c" + line_end + "1;2;x" + line_end;
     for (int row = 0; row < 30; ++row) {

@@ -61,10 +61,12 @@ void Scanner::read(std::span<const Chunk> chunks) {
   PlainRows plain(request_.layout.separator, lanes_.size());
   for (const Chunk& chunk : chunks) {
     Splitter splitter(request_.source.lines(chunk.bytes, buffer), request_.layout.separator, chunk.line);
+    // Where most numbers are too long for the vector code, to find the cells first gains nothing.
+    const bool short_cells = chunk.bytes.size() <= (PlainRows::longest_number + 1) * lanes_.size() * (chunk.lines + 1);
     while (!splitter.done()) {
       const std::string_view rest(splitter.position(), splitter.end());
       const std::string_view block = rest.substr(0, next_line(rest, std::min(block_bytes, rest.size())));
-      if (read_plain_rows(plain, block, splitter)) continue;
+      if (short_cells && read_plain_rows(plain, block, splitter)) continue;
       while (splitter.position() < block.data() + block.size()) {
         lines_[rows_.end] = splitter.line();
         if (is_digit(*splitter.position()) || !pass_empty_row(splitter)) read_row(splitter);
