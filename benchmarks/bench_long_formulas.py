@@ -3,6 +3,7 @@
 from harness import BUILD, Row, best_seconds, main, run_json, scratch  # isort: skip
 
 import json
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -37,13 +38,14 @@ class Job:
 
     def as_command(self, *words: object) -> float:
         start = ",".join(f"{name}={value:.6g}" for name, value in self.start.items())
-        return checked_seconds(lambda: run_json("thalweg", *words, "--start", start, "--json")["outcome"])
+        command = [str(word) for word in (BUILD / "thalweg", *words, "--start", start, "--json")]
+        return checked_seconds(lambda: subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 0)
 
 
-def checked_seconds(outcome_of: Callable[[], str]) -> float:
+def checked_seconds(converges: Callable[[], bool]) -> float:
     def work() -> None:
-        if (outcome := outcome_of()) != "converged":
-            raise RuntimeError(outcome)
+        if not converges():
+            raise RuntimeError("The run did not converge.")
 
     once = best_seconds(work, 1)
     return once if once > 1 else min(once, best_seconds(work, 2))
@@ -91,7 +93,7 @@ def minimised_rows(work: str, job: Job, written: Any) -> Iterator[Row]:
     peer, theirs = timed(
         lambda: optimize.minimize(written, np.zeros(SIZE), jac=True, method="L-BFGS-B", options=options)
     )
-    ours = checked_seconds(lambda: thalweg.minimize(job.formula, job.start).outcome)
+    ours = checked_seconds(lambda: thalweg.minimize(job.formula, job.start).success)
     note = f"the answers differ by {np.abs(theirs - answer).max():.0e}"
     yield Row(f"{work}: Python", ours, {"SciPy L-BFGS-B": peer}, 1, note=note)
     yield Row(f"{work}: the command", job.as_command("minimize", job.formula), {"SciPy L-BFGS-B": peer}, 1)
@@ -136,7 +138,7 @@ def fitted() -> Iterator[Row]:
         f"the answers differ by {np.abs(theirs - answer).max():.0e}; ours with the check and the covariance"
     )
     yield Row(f"{work}: C++", ours, {"Ceres": peer}, 1, note=note)
-    ours = checked_seconds(lambda: thalweg.curve_fit(job.formula, job.x, job.y, job.start).outcome)
+    ours = checked_seconds(lambda: thalweg.curve_fit(job.formula, job.x, job.y, job.start).success)
     yield Row(f"{work}: Python", ours, {"Ceres, in C++": peer}, 1)
     table = scratch() / "long-peaks.csv"
     np.savetxt(table, np.column_stack([job.x, job.y]), delimiter=",", header="x,y", comments="")
