@@ -279,11 +279,13 @@ def shapes() -> Iterator[Row]:
 def wide() -> Iterator[Row]:
     x, scores = table(1000, 20_000, raw=False, used=20)
     problem = Problem("linear", x, noisy(3 * scores), l2=1e-3)
-    yield compare("Ridge, 1,000 × 20,000", problem, linear_peers(problem))
+    yield compare("Ridge, 1,000 × 20,000", problem, linear_peers(problem), 2)
     problem = Problem("linear", x, noisy(3 * scores), l1=0.1)
     yield compare("Lasso, 1,000 × 20,000", problem, lasso_peers(problem))
     problem = Problem("logistic", x, outcomes(3 * scores), l2=5e-4)
-    yield compare("Logistic, 1,000 × 20,000, C = 1", problem, logistic_peers(problem, "lbfgs", "newton-cg"))
+    yield compare(
+        "Logistic, 1,000 × 20,000, C = 1", problem, logistic_peers(problem, "lbfgs", "newton-cg"), 2
+    )
     random = np.random.default_rng(1)
     x, scores = table(500_000, 5, raw=False)
     level = random.integers(0, 5000, len(x))

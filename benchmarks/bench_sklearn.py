@@ -1,6 +1,7 @@
 """thalweg.sklearn beside scikit-learn: the whole of `fit`, on the same arrays.
 
-Both run at their defaults, and scikit-learn gets the better of one thread and two. In `large`, each of its
+Both run at their defaults, unless a row gives scikit-learn a `tol` that brings it nearer to Thalweg's
+accuracy. It gets the better of one thread and two. In `large`, each of its
 solvers runs at the loosest tolerance that brings it within 1e-10 of Thalweg's loss.
 """
 
@@ -8,11 +9,14 @@ from harness import BUILD, Row, best_seconds, main  # isort: skip
 
 import importlib
 import sys
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 import scipy.special
 from sklearn import linear_model, neural_network
 from threadpoolctl import threadpool_limits
@@ -27,10 +31,19 @@ def table(rows: int, columns: int) -> tuple[Any, dict[str, Any]]:
     random = np.random.default_rng(0)
     x = random.normal(size=(rows, columns))
     x[:, 1:] += 0.7 * x[:, :-1]
-    score = x @ random.normal(size=columns) / np.sqrt(columns)
-    return x, {
-        "quantity": score + random.normal(size=rows),
-        "class": (random.random(rows) < scipy.special.expit(2 * score)).astype(int),
+    return x, targets_of(x @ random.normal(size=columns) / np.sqrt(columns), random)
+
+
+def sparse_table(rows: int, columns: int, entries: int) -> tuple[Any, dict[str, Any]]:
+    random = np.random.default_rng(0)
+    x = scipy.sparse.random_array((rows, columns), density=entries / columns, format="csr", rng=random)
+    return x, targets_of(x @ random.normal(size=columns) * np.sqrt(3 / entries), random)
+
+
+def targets_of(score: Any, random: np.random.Generator) -> dict[str, Any]:
+    return {
+        "quantity": score + random.normal(size=len(score)),
+        "class": (random.random(len(score)) < scipy.special.expit(2 * score)).astype(int),
         "count": random.poisson(np.exp(score / 2)).astype(float),
     }
 
@@ -39,16 +52,27 @@ def seconds(model: Any, x: Any, y: Any, repeats: int) -> float:
     return best_seconds(lambda: model.fit(x, y), repeats)
 
 
+def peer_seconds(work: Callable[[], object], repeats: int) -> float:
+    with threadpool_limits(1):
+        alone = best_seconds(work, repeats)
+    best = min(alone, best_seconds(work, min(repeats, 20)))
+    time.sleep(0.15)  # Its idle threads spin for a while, and would slow the next run.
+    return best
+
+
 def compare(
-    name: str, work: str, x: Any, y: Any, repeats: int, target: float | None, **parameters: Any
+    name: str, work: str, x: Any, y: Any, repeats: int, target: float, tight: float = 0, **parameters: Any
 ) -> Row:
     home = neural_network if name.startswith("MLP") else linear_model
     mine, theirs = getattr(ours, name)(**parameters), getattr(home, name)(**parameters)
+    if tight:
+        theirs.set_params(tol=tight, max_iter=10_000)
     row = Row(f"`{name}`, {work}", seconds(mine, x, y, repeats), {}, target)
-    with threadpool_limits(1):
-        alone = seconds(theirs, x, y, repeats)
-    row.peers["scikit-learn"] = min(alone, seconds(theirs, x, y, min(repeats, 20)))
+    peer = f"scikit-learn at `tol={tight:g}`" if tight else "scikit-learn"
+    row.peers[peer] = peer_seconds(lambda: theirs.fit(x, y), repeats)
     row.note = f"training score {mine.score(x, y):.4f} against {theirs.score(x, y):.4f}"
+    if tight:
+        row.note += f"; coefficients {abs(mine.coef_ - theirs.coef_).max() / abs(mine.coef_).max():.0e} apart"
     return row
 
 
@@ -84,14 +108,67 @@ def large() -> Iterator[Row]:
 
 def shapes() -> Iterator[Row]:
     x, y = table(200, 10_000)
-    yield compare("Ridge", "200 × 10,000", x, y["quantity"], 5, None)
+    yield compare("Ridge", "200 × 10,000", x, y["quantity"], 5, 2)
+    x, y = table(1000, 20_000)
+    yield compare("Ridge", "1,000 × 20,000", x, y["quantity"], 2, 2)
+    yield compare("LogisticRegression", "1,000 × 20,000", x, y["class"], 1, 2, tight=1e-7)
     x, y = table(20_000, 100)
     many = np.random.default_rng(1).normal(size=(20_000, 100)) + y["quantity"][:, None]
-    yield compare("Ridge", "20,000 × 100, 100 targets", x, many, 5, None)
+    yield compare("Ridge", "20,000 × 100, 100 targets", x, many, 5, 2)
+    yield compare("LinearRegression", "20,000 × 100, `positive`", x, y["quantity"], 3, 2, positive=True)
+    yield compare("Lasso", "20,000 × 100, `positive`", x, y["quantity"], 3, 2, alpha=0.01, positive=True)
     yield compare(
         "MLPClassifier", "20,000 × 100, 10 epochs", x, y["class"], 2, 2, random_state=0, max_iter=10
     )
+    x, y = table(5000, 500)
+    yield compare("Ridge", "5,000 × 500, single precision", x.astype(np.float32), y["quantity"], 3, 2)
+    x, y = table(10_000_000, 3)
+    yield compare("Ridge", "1e7 × 3", x, y["quantity"], 2, 2)
+
+
+def layouts() -> Iterator[Row]:
+    x, y = table(100_000, 50)
+    rare = (y["quantity"] > np.quantile(y["quantity"], 0.998)).astype(int)
+    order = np.argsort(y["class"])
+    for kind, inputs, targets in (
+        ("single precision", x.astype(np.float32), y["class"]),
+        ("column-major", np.asfortranarray(x), y["class"]),
+        ("sorted by class", x[order], y["class"][order]),
+        ("0.2% positive", x, rare),
+    ):
+        yield compare("LogisticRegression", f"100,000 × 50, {kind}", inputs, targets, 2, 2, tight=1e-6)
+
+
+def sparse() -> Iterator[Row]:
+    x, y = sparse_table(20_000, 1000, 10)
+    yield compare("LinearRegression", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2)
+    yield compare("Ridge", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2, tight=1e-6)
+    yield compare("Lasso", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2, alpha=1e-4)
+    x, y = sparse_table(4000, 50_000, 60)
+    yield compare("Ridge", "sparse, 4,000 × 50,000", x, y["quantity"], 3, 2, tight=1e-6)
+    yield compare("LogisticRegression", "sparse, 4,000 × 50,000", x, y["class"], 3, 2, tight=1e-7)
+    lasso = {"l1_ratio": 1, "solver": "liblinear"}
+    yield compare("LogisticRegression", "sparse, 4,000 × 50,000, L1", x, y["class"], 2, 2, **lasso)
+    x, y = table(100_000, 5)
+    levels = scipy.sparse.eye_array(5000, format="csr")[np.random.default_rng(1).integers(0, 5000, len(x))]
+    x = scipy.sparse.hstack([x, levels], "csr")
+    yield compare("LogisticRegression", "100,000 rows, 5,000 levels", x, y["class"], 2, 2, tight=1e-7)
+
+
+def predictions() -> Iterator[Row]:
+    x, y = table(1_000_000, 20)
+    for name, target, method in (
+        ("Ridge", "quantity", "predict"),
+        ("LogisticRegression", "class", "predict_proba"),
+    ):
+        mine, theirs = (
+            partial(getattr(getattr(home, name)().fit(x[:1000], y[target][:1000]), method), x)
+            for home in (ours, linear_model)
+        )
+        yield Row(
+            f"`{name}.{method}`, 1e6 × 20", best_seconds(mine), {"scikit-learn": peer_seconds(theirs, 3)}, 2
+        )
 
 
 if __name__ == "__main__":
-    main(__file__, small, large, shapes)
+    main(__file__, small, large, shapes, layouts, sparse, predictions)

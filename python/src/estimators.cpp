@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include <thalweg/base/error.hpp>
+#include <thalweg/base/parallel.hpp>
 #include <thalweg/models/estimator.hpp>
 #include <thalweg/models/table_fit.hpp>
 #include <thalweg/network/recipe.hpp>
@@ -81,6 +82,19 @@ nb::list fit_targets_together(nb::handle rows, nb::handle model, const nb::dict&
   for (const GlmFit& fit : unlocked([&] { return fit_together(design, targets, weights, options); }))
     runs.append(fields_of(fit));
   return runs;
+}
+
+template <class T>
+bool predict_linear_model(const std::string& family, nb::handle coefficients, nb::handle inputs,
+                          const nb::ndarray<T, nb::ndim<2>, nb::c_contig, nb::device::cpu>& out,
+                          std::optional<std::size_t> threads) {
+  const auto runs = std::get<MatrixView<const double>>(matrix_of(coefficients));
+  const DesignView design = matrix_of(inputs);
+  return unlocked([&] {
+    const ThreadLimit limit(threads.value_or(0));
+    return predict_estimator(family_named(family), runs, design,
+                             MatrixView<T>{out.data(), out.shape(0), out.shape(1)});
+  });
 }
 
 double row_loss(nb::handle rows, nb::handle model, const Array<double>& coefficients) {
@@ -185,6 +199,10 @@ void bind_estimators(nb::module_& module) {
   using nb::arg;
   module.def("fit_linear_model", fit_linear_model, arg(), arg(), arg().none(), arg());
   module.def("fit_together", fit_targets_together);
+  module.def("predict_linear_model", predict_linear_model<double>, arg(), arg(), arg(), arg().noconvert(),
+             arg().none());
+  module.def("predict_linear_model", predict_linear_model<float>, arg(), arg(), arg(), arg().noconvert(),
+             arg().none());
   module.def("row_loss", row_loss);
   module.def("infer_linear_model", infer_linear_model);
   module.def("wald", wald, arg(), arg(), arg().none(), arg());

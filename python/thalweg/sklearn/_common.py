@@ -9,12 +9,13 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse
 import sklearn.exceptions
 from sklearn.base import BaseEstimator
 
 from .. import _result
 from .._analysis import Analysis
-from .._arrays import Array, Floats, SparseRows
+from .._arrays import Array, Floats, SparseRows, as_vector
 
 
 class ConvergenceWarning(_result.ConvergenceWarning, sklearn.exceptions.ConvergenceWarning):
@@ -31,6 +32,10 @@ class Rows(NamedTuple):
     @property
     def total_weight(self) -> float:
         return len(self.targets) if self.weights is None else float(self.weights.sum())
+
+    def contiguous(self) -> Rows:
+        """Until it is needed by itself, one of several targets is only a view of their table."""
+        return Rows(self.inputs, as_vector(self.targets, "y"), self.weights)
 
 
 _MOST_REMEMBERED = 1000
@@ -56,22 +61,27 @@ def check_parameters(estimator: BaseEstimator) -> None:
         _valid_parameters.add(key)
 
 
-def plain_arrays(X: Any, y: Any, target_kinds: str) -> tuple[Any, Any, list[str] | None] | None:
-    """X, y and the column names, if scikit-learn's checks could only find a value that is not finite."""
+def plain_inputs(X: Any) -> tuple[Any, list[str] | None] | None:
+    """X and its column names, if scikit-learn's checks could only find a value that is not finite."""
     names = None
-    if pandas := sys.modules.get("pandas"):
-        if type(y) is pandas.Series and isinstance(y.dtype, np.dtype):
-            y = y.to_numpy()
-        if type(X) is pandas.DataFrame:
-            names = X.columns.tolist()
-            numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in X.dtypes.tolist())
-            if not numeric or set(map(type, names)) != {str} or len(set(names)) < len(names):
-                return None
-            X = X.to_numpy()
-    if type(X) is not np.ndarray or type(y) is not np.ndarray or X.ndim != 2 or y.ndim != 1:
+    if (pandas := sys.modules.get("pandas")) and type(X) is pandas.DataFrame:
+        names = X.columns.tolist()
+        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in X.dtypes.tolist())
+        if not numeric or set(map(type, names)) != {str} or len(set(names)) < len(names):
+            return None
+        X = X.to_numpy()
+    if type(X) not in (np.ndarray, scipy.sparse.csr_array, scipy.sparse.csr_matrix):
         return None
-    plain = X.dtype.char in "dfl" and y.dtype.kind in target_kinds and X.size > 0 and len(X) == len(y)
-    return (X, y, names) if plain else None
+    return (X, names) if X.ndim == 2 and X.dtype.char in "dfl" and min(X.shape) > 0 else None
+
+
+def plain_targets(y: Any, kinds: str, several: bool) -> Any:
+    """Likewise y as an array, or None."""
+    pandas = sys.modules.get("pandas")
+    if pandas and type(y) is pandas.Series and isinstance(y.dtype, np.dtype):
+        y = y.to_numpy()
+    plain = type(y) is np.ndarray and (y.ndim == 1 or (several and y.ndim == 2 and y.size > 0))
+    return y if plain and y.dtype.kind in kinds else None
 
 
 def default_threads() -> int | None:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from .. import _core
 from .._arrays import Array, as_matrix, as_vector, is_sparse
 from .._core import Error
-from ._common import Rows, Verdict, check_parameters, default_threads, plain_arrays, print_step
+from ._common import Rows, Verdict, check_parameters, default_threads, plain_inputs, plain_targets, print_step
 from ._summary import Summary
 
 # In rows × coefficients²: a summary that takes less is worked out when the estimator is pickled.
@@ -76,8 +76,10 @@ class GlmEstimator(Verdict, BaseEstimator):
 
     def _check_data(self, X: Any, y: Any, reset: bool, thorough: bool = False) -> tuple[Any, Any]:
         """Unless `thorough`, it leaves values that are not finite to the library, which saves a pass."""
-        if reset and not thorough and (plain := plain_arrays(X, y, self._target_kinds)):
-            X, y, names = plain
+        plain = plain_inputs(X) if reset and not thorough else None
+        targets = plain_targets(y, self._target_kinds, self._several_targets)
+        if plain and targets is not None and len(targets) == plain[0].shape[0]:
+            (X, names), y = plain, targets
             self.n_features_in_ = X.shape[1]
             if names is None:
                 self.__dict__.pop("feature_names_in_", None)
@@ -100,7 +102,7 @@ class GlmEstimator(Verdict, BaseEstimator):
     def _rows_of(self, X: Any, y: Any, weights: Array | None, reset: bool) -> list[Rows]:
         """One for each target."""
         inputs = as_matrix(X, "X")
-        return [Rows(inputs, as_vector(target, "y"), weights) for target in (y.T if y.ndim == 2 else [y])]
+        return [Rows(inputs, target, weights) for target in (y.T if y.ndim == 2 else [y])]
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> list[Rows]:
         if sample_weight is not None:
@@ -138,7 +140,9 @@ class GlmEstimator(Verdict, BaseEstimator):
             if runs := _core.fit_together((inputs, table, weights), first, descent):
                 return runs
         parts = zip(rows, models, self._starts(len(rows)), strict=True)
-        return [_core.fit_linear_model(*part, descent) for part in parts]
+        return [
+            _core.fit_linear_model(part.contiguous(), model, start, descent) for part, model, start in parts
+        ]
 
     def _fit_linear_model(self, X: Any, y: Any, sample_weight: Any) -> None:
         check_parameters(self)
@@ -187,7 +191,7 @@ class GlmEstimator(Verdict, BaseEstimator):
             )
         descent = {"threads": self._threads()}
         return [
-            _core.infer_linear_model(part, fit.model, descent)
+            _core.infer_linear_model(part.contiguous(), fit.model, descent)
             for fit, part in zip(self._fits, rows, strict=True)
         ]
 
@@ -235,7 +239,7 @@ class GlmEstimator(Verdict, BaseEstimator):
 
 def _was_fitted_to(fit: Fit, rows: Rows) -> bool:
     try:
-        loss = _core.row_loss(rows, fit.model, fit.coefficients)
+        loss = _core.row_loss(rows.contiguous(), fit.model, fit.coefficients)
     except Error:
         return False
     same_loss = math.isclose(loss, fit.row_loss, rel_tol=1e-6, abs_tol=1e-12 * fit.start_loss)

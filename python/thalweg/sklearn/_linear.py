@@ -11,9 +11,16 @@ from sklearn import linear_model
 from .._arrays import as_vector
 from .._core import Error
 from ._glm import GlmEstimator
+from ._predict import predict
 
 
-class LinearRegression(GlmEstimator, linear_model.LinearRegression):
+class _LeastSquares(GlmEstimator):
+    def _decision_function(self, X: Any) -> Any:
+        scores = predict(self, X, "linear")
+        return super()._decision_function(X) if scores is None else scores
+
+
+class LinearRegression(_LeastSquares, linear_model.LinearRegression):
     """Minimises ‖y − Xw‖². Of several solutions it finds the shortest. `n_jobs` limits the threads."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -34,7 +41,7 @@ class LinearRegression(GlmEstimator, linear_model.LinearRegression):
         self.intercept_ = _intercept(self, intercepts, one_target)
 
 
-class Ridge(GlmEstimator, linear_model.Ridge):
+class Ridge(_LeastSquares, linear_model.Ridge):
     """Minimises ‖y − Xw‖² + alpha·‖w‖²."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -61,7 +68,7 @@ class Ridge(GlmEstimator, linear_model.Ridge):
         self.solver_ = runs[0]["method"]
 
 
-class Lasso(GlmEstimator, linear_model.Lasso):
+class Lasso(_LeastSquares, linear_model.Lasso):
     """Minimises ‖y − Xw‖² / 2n + alpha·‖w‖₁, for n rows."""
 
     _default_max_iter = 1000
@@ -97,6 +104,11 @@ class PoissonRegressor(GlmEstimator, linear_model.PoissonRegressor):
             raise Error("A class as the solver is not supported. Leave it out.")
         self._fit_linear_model(X, y, sample_weight)
         return self
+
+    def predict(self, X: Any) -> Any:
+        """The mean count of each row."""
+        means = predict(self, X, "poisson")
+        return super().predict(X) if means is None else means
 
     @property
     def _base_loss(self) -> Any:

@@ -15,6 +15,7 @@ from .._core import Error
 from .._result import warn
 from ._common import Rows
 from ._glm import GlmEstimator, Model
+from ._predict import predict
 
 _MOST_PLAIN_CLASSES = 10
 
@@ -34,6 +35,18 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
         """Fits the classes of y. `outcome_` and `message_` then say how that ended."""
         self._fit_linear_model(X, y, sample_weight)
         return self
+
+    def decision_function(self, X: Any) -> Any:
+        """The score of each class in each row; of two classes, the log-odds of the second."""
+        scores = predict(self, X, "linear")
+        if scores is None:
+            return super().decision_function(X)
+        return scores[:, 0] if scores.shape[1:] == (1,) else scores
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each class in each row, in the order of `classes_`."""
+        shares = predict(self, X, "logistic")
+        return super().predict_proba(X) if shares is None else shares
 
     @property
     def set_callbacks(self) -> NoReturn:

@@ -21,6 +21,12 @@ HWY_INLINE Pack load(const float* from) {
   return hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, Doubles>(), from));
 }
 
+HWY_INLINE void store(Pack values, double* to) { hn::StoreU(values, d, to); }
+HWY_INLINE void store(Pack values, float* to) {
+  const hn::Rebind<float, Doubles> floats;
+  hn::StoreU(hn::DemoteTo(floats, values), floats, to);
+}
+
 // As a number, since what comes after the last block is not the array's.
 HWY_INLINE std::uintptr_t address_of(const void* place) { return reinterpret_cast<std::uintptr_t>(place); }
 HWY_INLINE void prefetch(std::uintptr_t address) {
@@ -118,21 +124,50 @@ void add_lines(double* out, MatrixView<const T> lines, const double* centre, con
 }
 
 template <bool lines_are_rows, class T>
-void rescale_lines(MatrixView<double> out, MatrixView<const T> lines, const double* centre,
-                   const double* along, const double* across) {
+void add_squared_lines(double* out, MatrixView<const T> lines, const double* centre, const double* factors,
+                       const double* weights) {
+  for (std::size_t index = 0; index < lines.rows; ++index) {
+    const T* from = lines.data + index * lines.row_stride;
+    const auto of_column = [&](const double* values, std::size_t at) HWY_ATTR {
+      return lines_are_rows ? load(values + at) : hn::Set(d, values[index]);
+    };
+    Pack sum = hn::Zero(d);
+    std::size_t at = 0;
+    for (; at + hn::Lanes(d) <= lines.columns; at += hn::Lanes(d)) {
+      const Pack z = hn::Mul(hn::Sub(load(from + at), of_column(centre, at)), of_column(factors, at));
+      if constexpr (lines_are_rows) {
+        store(hn::MulAdd(hn::Mul(z, hn::Set(d, weights[index])), z, load(out + at)), out + at);
+      } else {
+        sum = hn::MulAdd(hn::Mul(z, load(weights + at)), z, sum);
+      }
+    }
+    if (!lines_are_rows) out[index] += hn::GetLane(hn::SumOfLanes(d, sum));
+    for (; at < lines.columns; ++at) {
+      const std::size_t i = lines_are_rows ? index : at, j = lines_are_rows ? at : index;
+      const double z = (from[at] - centre[j]) * factors[j];
+      out[j] += z * weights[i] * z;
+    }
+  }
+}
+
+template <bool lines_are_rows, class Out, class T>
+void rescale_lines(MatrixView<Out> out, MatrixView<const T> lines, const double* centre, const double* along,
+                   const double* across) {
   const std::size_t lanes = hn::Lanes(d);
   for (std::size_t index = 0; index < lines.rows; ++index) {
     const T* from = lines.data + index * lines.row_stride;
-    double* to = out.data + index * out.row_stride;
+    Out* to = out.data + index * out.row_stride;
     const double factor = across[index], own_centre = lines_are_rows ? 0 : centre[index];
     std::size_t at = 0;
     for (; at + lanes <= lines.columns; at += lanes) {
       const Pack centred =
           hn::Sub(load(from + at), lines_are_rows ? load(centre + at) : hn::Set(d, own_centre));
-      hn::StoreU(hn::Mul(hn::Mul(centred, load(along + at)), hn::Set(d, factor)), d, to + at);
+      store(hn::Mul(hn::Mul(centred, load(along + at)), hn::Set(d, factor)), to + at);
+      // The processor does not foresee short lines that lie far apart.
+      prefetch(address_of(from + at) + 3 * lines.row_stride * sizeof(T));
     }
     for (; at < lines.columns; ++at) {
-      to[at] = (from[at] - (lines_are_rows ? centre[at] : own_centre)) * along[at] * factor;
+      to[at] = static_cast<Out>((from[at] - (lines_are_rows ? centre[at] : own_centre)) * along[at] * factor);
     }
   }
 }
@@ -160,12 +195,31 @@ void add_block_rows(double* sums, const DenseBlock& block, const double* centre,
   });
 }
 
-void rescale_block(MatrixView<double> out, const DenseBlock& block, const double* centre,
+void add_block_squares(double* sums, const DenseBlock& block, const double* centre, const double* factors,
+                       const double* weights) {
+  with_view(block, [&](auto x) HWY_ATTR {
+    if (x.column_stride == 1) return add_squared_lines<true>(sums, x, centre, factors, weights);
+    add_squared_lines<false>(sums, x.transposed(), centre, factors, weights);
+  });
+}
+
+template <class Out>
+void rescale_block(MatrixView<Out> out, const DenseBlock& block, const double* centre,
                    const double* column_factors, const double* row_factors) {
   with_view(block, [&](auto x) HWY_ATTR {
     if (x.column_stride == 1) return rescale_lines<true>(out, x, centre, column_factors, row_factors);
     rescale_lines<false>(out.transposed(), x.transposed(), centre, row_factors, column_factors);
   });
+}
+
+void rescale_to_doubles(MatrixView<double> out, const DenseBlock& block, const double* centre,
+                        const double* column_factors, const double* row_factors) {
+  rescale_block(out, block, centre, column_factors, row_factors);
+}
+
+void rescale_to_floats(MatrixView<float> out, const DenseBlock& block, const double* centre,
+                       const double* column_factors, const double* row_factors) {
+  rescale_block(out, block, centre, column_factors, row_factors);
 }
 
 }  // namespace thalweg::glm::HWY_NAMESPACE
@@ -176,7 +230,9 @@ namespace thalweg::glm {
 
 HWY_EXPORT(add_block_scores);
 HWY_EXPORT(add_block_rows);
-HWY_EXPORT(rescale_block);
+HWY_EXPORT(add_block_squares);
+HWY_EXPORT(rescale_to_doubles);
+HWY_EXPORT(rescale_to_floats);
 
 void add_scores(double* scores, const DenseBlock& x, const double* centre, const double* coefficients) {
   HWY_DYNAMIC_DISPATCH(add_block_scores)(scores, x, centre, coefficients);
@@ -188,7 +244,17 @@ void add_rows(double* sums, const DenseBlock& x, const double* centre, const dou
 
 void rescale(MatrixView<double> out, const DenseBlock& x, const double* centre, const double* column_factors,
              const double* row_factors) {
-  HWY_DYNAMIC_DISPATCH(rescale_block)(out, x, centre, column_factors, row_factors);
+  HWY_DYNAMIC_DISPATCH(rescale_to_doubles)(out, x, centre, column_factors, row_factors);
+}
+
+void rescale(MatrixView<float> out, const DenseBlock& x, const double* centre, const double* column_factors,
+             const double* row_factors) {
+  HWY_DYNAMIC_DISPATCH(rescale_to_floats)(out, x, centre, column_factors, row_factors);
+}
+
+void add_squares(double* sums, const DenseBlock& x, const double* centre, const double* factors,
+                 const double* weights) {
+  HWY_DYNAMIC_DISPATCH(add_block_squares)(sums, x, centre, factors, weights);
 }
 
 }  // namespace thalweg::glm

@@ -18,8 +18,14 @@ void add_scores(double* scores, const DenseBlock& x, const double* centre, const
 /// sums[j] += Σᵢ (xᵢⱼ − centre[j]) · slopes[i]
 void add_rows(double* sums, const DenseBlock& x, const double* centre, const double* slopes);
 
+/// sums[j] += Σᵢ ((xᵢⱼ − centre[j]) · factors[j])² · weights[i]
+void add_squares(double* sums, const DenseBlock& x, const double* centre, const double* factors,
+                 const double* weights);
+
 /// outᵢⱼ = (xᵢⱼ − centre[j]) · column_factors[j] · row_factors[i]. `out` is in the same order as `x`.
 void rescale(MatrixView<double> out, const DenseBlock& x, const double* centre, const double* column_factors,
+             const double* row_factors);
+void rescale(MatrixView<float> out, const DenseBlock& x, const double* centre, const double* column_factors,
              const double* row_factors);
 
 /// The rows of a block are padded to a multiple of this, with weights of zero.

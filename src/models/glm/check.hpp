@@ -12,6 +12,7 @@ struct Check {
     hessian,   ///< A bound, from a factored lower bound on the Hessian.
     penalty,   ///< A bound, from the curvature that the L2 penalty gives every direction.
     estimate,  ///< The Newton step, by conjugate gradients.
+    exact,     ///< The residuals, which are next to nothing. `error` is theirs.
   };
 
   /// The largest error of a coefficient, over the largest of three: its own size, the size at which its

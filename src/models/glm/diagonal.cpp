@@ -1,6 +1,7 @@
 #include "models/glm/diagonal.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include <thalweg/kernels/vector_ops.hpp>
 
@@ -9,21 +10,27 @@ namespace {
 
 constexpr std::size_t most_products = 500;
 
-// The mean of h z and then of h z², for each coefficient of one output.
+// The means of h (x − centre), and then of h z², for each coefficient of one output.
 Span weighted_moments(Likelihood& rows, ConstSpan theta) {
   const StandardDesign& design = rows.design();
   return rows.pass(2 * design.width(), Block::best_height(design), 2, [&](Worker& worker) {
     worker.point.begin(design, theta);
-    double* sums = worker.sums.data();
-    double* curvature = worker.changes.data();
+    double *firsts = worker.sums.data() + 1, *seconds = firsts + design.width();
     while (worker.next()) {
       rows.derive_curvatures(worker);
       const Range range = worker.block.rows();
-      for (std::size_t i = 0; i < range.size(); ++i) sums[0] += curvature[i] = worker.mean_curvature(i);
+      const ConstSpan curvatures = worker.mean_curvatures();
+      worker.sums[0] += std::reduce(curvatures.begin(), curvatures.end());
+      if (design.sparse() == nullptr) {
+        add_rows(firsts, worker.block.dense(), design.centre.data(), curvatures.data());
+        add_squares(seconds, worker.block.dense(), design.centre.data(), design.factor.data(),
+                    curvatures.data());
+        continue;
+      }
       design.for_each_entry(range, [&](std::size_t i, std::size_t j, double x) {
-        const double z = x * design.factor[j], weighted = curvature[i - range.begin] * z;
-        sums[2 * j + 2] += weighted;
-        sums[2 * j + 3] += weighted * z;
+        const double curvature = curvatures[i - range.begin], z = x * design.factor[j];
+        firsts[j] += curvature * x;
+        seconds[j] += curvature * z * z;
       });
     }
   });
@@ -39,14 +46,14 @@ Diagonal::Diagonal(Problem& problem, ConstSpan theta)
   if (!(row_curvature_ > 0)) return;
   double in_user_units = 0;
   for (std::size_t j = 1; j < design.width(); ++j) {
-    const double square = moments[2 * j + 1];
-    means_[j] = problem.options.form.intercept ? moments[2 * j] / row_curvature_ : 0;
-    curvatures_[j] = std::max(square - means_[j] * moments[2 * j], 1e-12 * square);
+    const double first = moments[j] * design.factor[j - 1], square = moments[design.width() + j];
+    means_[j] = problem.options.form.intercept ? first / row_curvature_ : 0;
+    curvatures_[j] = std::max(square - means_[j] * first, 1e-12 * square);
     in_user_units += curvatures_[j] / design.factor[j - 1] / design.factor[j - 1];
   }
   // With more columns than rows the answer is a sum of rows, and only steps that treat all columns alike
   // in the user's units stay among those sums. Off them, the curvature is the penalty's alone.
-  const bool alike = static_cast<double>(design.columns) > problem.targets.rows && problem.l1.empty() &&
+  const bool alike = static_cast<double>(design.columns) > problem.targets.rows && problem.options.l1 == 0 &&
                      !problem.may_separate();
   in_user_units /= static_cast<double>(design.columns);
   inverses_[0] = 1 / row_curvature_;
@@ -57,14 +64,15 @@ Diagonal::Diagonal(Problem& problem, ConstSpan theta)
 }
 
 void Diagonal::solve(Span v, const Flags& fixed) const {
-  for (std::size_t first = 0; first < v.size(); first += means_.size()) {
-    const double level = fixed[first] ? 0 : v[first];
-    double intercept = level * inverses_[0];
-    for (std::size_t j = 1; j < means_.size(); ++j) {
-      v[first + j] = fixed[first + j] ? 0 : (v[first + j] - means_[j] * level) * inverses_[j];
-      intercept -= means_[j] * v[first + j];
-    }
-    v[first] = fixed[first] ? 0 : intercept;
+  const std::size_t width = means_.size();
+  zero_flagged(v, fixed);
+  for (std::size_t first = 0; first < v.size(); first += width) {
+    const double level = v[first];
+    for (std::size_t j = 0; j < width; ++j) v[first + j] = (v[first + j] - means_[j] * level) * inverses_[j];
+  }
+  zero_flagged(v, fixed);
+  for (std::size_t first = 0; first < v.size(); first += width) {
+    if (!fixed[first]) v[first] -= dot(means_, v.subspan(first, width));
   }
 }
 

@@ -8,10 +8,12 @@
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
+#include <thalweg/descent/methods.hpp>
 #include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "models/glm/flat.hpp"
+#include "models/glm/methods.hpp"
 #include "models/glm/wide.hpp"
 
 namespace thalweg {
@@ -33,33 +35,15 @@ Vector weights_for_every_class(const Observations& data, const GlmForm& form) {
   return weights;
 }
 
-// Where no coefficient is negative, the L1 penalty is linear, and so smooth.
 GlmFit fit_positive(const Observations& data, GlmOptions options) {
-  const std::size_t columns = columns_of(data.design), size = options.form.coefficient_count(columns);
-  const double l1 = std::exchange(options.l1, 0);
-  Options descent = options.descent;
-  descent.names = coefficient_names(options, columns);
-  descent.bounds = {Vector(size), Vector(size, infinity)};
-  Vector start = options.start.size() == size ? options.start : Vector(size);
-  Vector pull(size, l1);
-  for (std::size_t j = 0; j < size; ++j) {
-    if (options.form.intercept && j % (columns + 1) == columns)
-      descent.bounds.lower[j] = -infinity, pull[j] = 0;
-    start[j] = std::max(start[j], descent.bounds.lower[j]);
+  if (chosen_method(options.descent) != "auto" || options.batch || options.epochs) {
+    throw Error("Only the method auto, on all rows at once, can keep the coefficients from being negative.");
   }
-  const Objective smooth = glm_objective(data, options);
-  const auto penalised = [&](ConstSpan x, Span gradient) {
-    const double loss = smooth.loss_and_gradient(x, gradient);
-    add_scaled(gradient, 1, pull);
-    return loss + dot(pull, x);
-  };
-  const Objective objective{.loss_and_gradient = penalised,
-                            .hessian_product = smooth.hessian_product,
-                            .exact = true,
-                            .quadratic = smooth.quadratic};
-  GlmFit fit{{minimize(objective, start, descent)}};
-  fit.metrics = score_glm(options.form, fit.parameters, data);
-  return fit;
+  const std::size_t run = columns_of(data.design) + 1;
+  for (std::size_t j = 0; j < options.start.size(); ++j) {
+    if (!options.form.intercept || j % run != run - 1) options.start[j] = std::max(options.start[j], 0.0);
+  }
+  return glm::fit_model(data, options, true);
 }
 
 // Moves each run of coefficients along the directions that change no prediction, to where it is shortest.

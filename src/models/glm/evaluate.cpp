@@ -5,35 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
-#include <thalweg/kernels/elementary.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
-// A model at coefficients that are given: its predictions, metrics, loss and derivatives.
+// A model at coefficients that are given: its metrics, loss and derivatives.
 namespace thalweg {
 namespace {
-
-void to_probabilities(Span scores, std::size_t outputs) {
-  if (outputs == 1) {
-    scale(scores, -1);
-    apply(Elementary::exp, scores, scores);
-    for (double& odds : scores) odds = 1 / (1 + odds);
-    return;
-  }
-  for (std::size_t first = 0; first < scores.size(); first += outputs) {
-    const Span row = scores.subspan(first, outputs);
-    const double top = std::ranges::max(row);
-    for (double& score : row) score -= top;
-  }
-  apply(Elementary::exp, scores, scores);
-  for (std::size_t first = 0; first < scores.size(); first += outputs) {
-    const Span row = scores.subspan(first, outputs);
-    scale(row, 1 / std::accumulate(row.begin(), row.end(), 0.0));
-  }
-}
 
 // Keeps a problem alive for an objective that has no other owner.
 struct OwnedProblem {
@@ -100,24 +79,6 @@ GlmMetrics metrics_at(Problem& problem, ConstSpan coefficients) {
 Objective objective_of(Problem& problem) { return objective_over({std::shared_ptr<void>(), &problem}); }
 
 }  // namespace glm
-
-void predict_glm(const GlmForm& form, ConstSpan coefficients, const DesignView& design, Span out) {
-  const glm::StandardDesign rows(design, one_process);
-  glm::require_coefficients(coefficients, form, rows.columns);
-  if (out.size() != rows.rows * form.outputs()) {
-    throw Error(fmt::format("The predictions need room for {}, not {}.",
-                            counted(rows.rows * form.outputs(), "value"), out.size()));
-  }
-  Vector theta(form.outputs() * rows.width());
-  for (std::size_t k = 0; k < form.outputs(); ++k) {
-    const ConstSpan run = coefficients.subspan(k * coefficients.size() / form.outputs());
-    theta[k * rows.width()] = form.intercept ? run[rows.columns] : 0;
-    copy(Span(theta).subspan(k * rows.width() + 1, rows.columns), run.first(rows.columns));
-  }
-  glm::Likelihood(rows, form, {}, {}, 1).scores(theta, out);
-  if (form.family == Family::poisson) apply(Elementary::exp, out, out);
-  if (form.family == Family::logistic) to_probabilities(out, form.outputs());
-}
 
 GlmMetrics score_glm(const GlmForm& form, ConstSpan coefficients, const Observations& data,
                      const Ranks& ranks) {

@@ -19,9 +19,15 @@ Matrix inverse_of_lower(const Matrix& lower) {
   Matrix inverse(lower.rows(), lower.rows());
   for (std::size_t first = 0; first < lower.rows(); first += band) {
     const std::size_t count = std::min(band, lower.rows() - first);
-    parallel_product(inverse.view().middle_rows(first, count).middle_columns(0, first),
-                     lower.view().middle_rows(first, count).middle_columns(0, first),
-                     inverse.view().middle_rows(0, first).middle_columns(0, first), Write::subtract);
+    // Each strip of columns of the inverse is zero above its own rows.
+    const auto add_strip = [&](std::size_t strip) {
+      const std::size_t left = strip * band;
+      product(inverse.view().middle_rows(first, count).middle_columns(left, band),
+              lower.view().middle_rows(first, count).middle_columns(left, first - left),
+              inverse.view().middle_rows(left, first - left).middle_columns(left, band), Write::subtract);
+    };
+    const ThreadLimit threads(part_count(count * first * first / 8));
+    parallel_for(first / band, add_strip);
     for (std::size_t i = first; i < first + count; ++i) {
       const Span row = inverse.row(i).first(i + 1);
       row[i] = 1;

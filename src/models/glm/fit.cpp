@@ -112,10 +112,14 @@ std::vector<std::string> coefficient_names(const GlmOptions& options, std::size_
 }
 
 GlmFit fit_glm(const Observations& data, const GlmOptions& options) {
+  return glm::fit_model(data, options, false);
+}
+
+GlmFit glm::fit_model(const Observations& data, const GlmOptions& options, bool positive) {
   const Stopwatch clock;
   validate(options, columns_of(data.design));
   const ThreadLimit threads(options.descent.threads);
-  glm::Problem problem(data, options);
+  glm::Problem problem(data, options, positive);
   require_every_outcome(problem);
   std::optional<glm::HeldOut> held_out;
   GlmFit fit = run(problem, held_out, clock);

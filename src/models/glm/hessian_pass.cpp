@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -15,10 +16,9 @@ namespace {
 
 constexpr std::int32_t no_slot = -1;
 
-double summed_curvature(const Worker& worker) {
-  double total = 0;
-  for (std::size_t i = 0; i < worker.block.rows().size(); ++i) total += worker.mean_curvature(i);
-  return total;
+double summed_curvature(Worker& worker) {
+  const ConstSpan curvatures = worker.mean_curvatures();
+  return std::reduce(curvatures.begin(), curvatures.end());
 }
 
 std::vector<std::int32_t> slot_numbers(const Slots& slots, std::size_t size) {
@@ -122,12 +122,20 @@ class Expansion {
 
 void add_dense_block(MatrixView<double> sums, const Worker& worker, Expansion& expansion) {
   const std::size_t outputs = worker.block.outputs();
+  if (outputs == 1) {
+    // Neighbours often have one curvature, as in a linear model, and a root is slow.
+    double square = 0, root = 0;
+    const auto root_of_row = [&](std::size_t i) {
+      if (worker.curvatures[i] != square) root = std::sqrt(square = worker.curvatures[i]);
+      return root;
+    };
+    return gram(sums, expansion.fill(0, root_of_row), Write::add);
+  }
   for (std::size_t k = 0; k < outputs; ++k) {
     const Range own = expansion.slots_of(k);
     const MatrixView<double> band = sums.middle_rows(own.begin, own.size());
     const auto with_itself = [&](std::size_t i) { return std::sqrt(worker.curvature(i, k, k)); };
     gram(band.middle_columns(own.begin, own.size()), expansion.fill(k, with_itself), Write::add);
-    if (outputs == 1) return;
     const auto with_others = [&](std::size_t i) {
       return std::sqrt(worker.weights[i]) * worker.probability(i, k);
     };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include <thalweg/kernels/symmetric.hpp>
@@ -22,7 +23,7 @@ struct Sweep {
 
 struct LassoModel {
   const Matrix& hessian;
-  ConstSpan penalties;
+  std::span<const Kink> kinks;
   Span gradient;
   Span x;
 
@@ -37,13 +38,13 @@ struct LassoModel {
       const double curvature = hessian(j, j);
       const double pull = curvature * x[j] - gradient[j];
       // Without curvature, a coefficient can only be pulled to zero by its penalty.
-      if (!(curvature > 0 || std::abs(pull) < penalties[j])) continue;
-      const double value = std::abs(pull) <= penalties[j]
-                               ? 0
-                               : x[j] - (gradient[j] + std::copysign(penalties[j], pull)) / curvature;
+      const double slack = kinks[j].slack(-pull);
+      if (!(curvature > 0 || slack > 0)) continue;
+      double value = slack >= 0 ? 0 : x[j] - (gradient[j] + kinks[j].slope(pull)) / curvature;
+      if (kinks[j].exists() && sign_of(value) != sign_of(pull)) value = 0;
       if (value == x[j]) continue;
       result.gain += curvature * (value - x[j]) * (value - x[j]);
-      result.signs_changed = result.signs_changed || (penalties[j] > 0 && sign_of(value) != sign_of(x[j]));
+      result.signs_changed = result.signs_changed || (kinks[j].exists() && sign_of(value) != sign_of(x[j]));
       set(j, value);
     }
     return result;
@@ -58,7 +59,7 @@ struct LassoModel {
       const std::size_t j = support[a];
       for (std::size_t b = 0; b < a; ++b) factor(a, b) = hessian(j, support[b]);
       factor(a, a) = hessian(j, j) * (1 + 1e-11);
-      step[a] = -gradient[j] - penalties[j] * sign_of(x[j]);
+      step[a] = -gradient[j] - kinks[j].slope(x[j]);
     }
     if (!cholesky(factor)) return Vector(support.size());
     cholesky_solve(factor, step);
@@ -70,9 +71,9 @@ struct LassoModel {
   bool solve_support() {
     std::vector<std::size_t> support;
     for (std::size_t j = 0; j < x.size(); ++j) {
-      if (hessian(j, j) > 0 && (x[j] != 0 || penalties[j] == 0)) support.push_back(j);
+      if (hessian(j, j) > 0 && (x[j] != 0 || !kinks[j].exists())) support.push_back(j);
     }
-    const Vector step = support_step(support);
+    const Vector step = support_step(support), from(x.begin(), x.end());
     Vector direction(x.size()), bent(x.size());
     for (std::size_t a = 0; a < support.size(); ++a) direction[support[a]] = step[a];
     multiply(bent, hessian, direction);
@@ -80,10 +81,10 @@ struct LassoModel {
       double slope = dot(gradient, direction), penalty_slope = 0, length = infinity;
       std::size_t first_zero = x.size();
       for (const std::size_t j : support) {
-        slope += penalties[j] * sign_of(x[j]) * direction[j];
-        penalty_slope += penalties[j] * std::abs(direction[j]);
-        if (penalties[j] > 0 && x[j] * direction[j] < 0 && -x[j] / direction[j] < length) {
-          length = -x[j] / direction[j];
+        slope += kinks[j].slope(from[j]) * direction[j];
+        penalty_slope += kinks[j].above * std::abs(direction[j]);
+        if (kinks[j].exists() && sign_of(from[j]) * direction[j] < 0 && -x[j] / direction[j] < length) {
+          length = std::max(-x[j] / direction[j], 0.0);
           first_zero = j;
         }
       }
@@ -91,8 +92,12 @@ struct LassoModel {
       const double curvature = dot(direction, bent);
       double best = curvature > 0 ? -slope / curvature : infinity;
       // Along a flat floor the slope is rounding, and leads nowhere.
-      if (-slope < 1e-8 * penalty_slope || std::min(best, length) == infinity) best = std::min(best, 1.0);
+      const bool may_be_flat = penalty_slope == 0 || -slope < 1e-8 * penalty_slope;
+      if (may_be_flat || std::min(best, length) == infinity) best = std::min(best, 1.0);
       add_scaled(x, std::min(best, length), direction);
+      for (const std::size_t j : support) {
+        if (kinks[j].exists() && sign_of(from[j]) * x[j] < 0) x[j] = 0;
+      }
       add_scaled(gradient, std::min(best, length), bent);
       if (best < length) return whole && std::abs(best - 1) < 1e-6;
       x[first_zero] = 0;
@@ -104,19 +109,23 @@ struct LassoModel {
 
 }  // namespace
 
-void minimise_lasso_model(const Matrix& hessian, ConstSpan penalties, Span gradient, Span x) {
-  LassoModel model{hessian, penalties, gradient, x};
+void minimise_lasso_model(const Matrix& hessian, std::span<const Kink> kinks, Span gradient, Span x,
+                          double enough) {
+  LassoModel model{hessian, kinks, gradient, x};
   // About as much work as one factorisation.
   const std::size_t sweeps = 5 + x.size() / 16;
   double gained = 0;
   bool solved = false;
   for (int round = 0; round < most_rounds; ++round) {
+    double previous = infinity;
     for (std::size_t count = 0; count < sweeps; ++count) {
       const Sweep sweep = model.sweep();
       gained += sweep.gain;
       if (!sweep.signs_changed && count == 0 && solved) return;
-      if (!sweep.signs_changed) break;
-      if (sweep.gain <= 1e-24 * gained) return;
+      const double rate = sweep.gain / std::exchange(previous, sweep.gain);
+      const bool soon = x.size() > 64 && enough > 0 && sweep.gain * std::pow(rate, sweeps - count) <= enough;
+      if (!sweep.signs_changed && !soon) break;
+      if (sweep.gain <= (soon ? enough : 1e-24 * gained)) return;
     }
     // A sweep would bring back what a step has just dropped, so the smaller support is solved first.
     solved = false;

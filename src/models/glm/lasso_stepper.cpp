@@ -15,13 +15,20 @@ constexpr std::size_t smallest_set = 128;
 
 }  // namespace
 
-LassoStepper::LassoStepper(Problem& problem, Vector start)
-    : ModelStepper(problem, std::move(start)), stride_(Sample::stride_for(problem)) {}
+bool too_many_in_use(const Problem& problem, ConstSpan theta) {
+  if (problem.size() <= most_dense_coefficients) return false;
+  const auto in_use = std::ranges::count_if(theta, [](double value) { return value != 0; });
+  return std::cmp_greater(in_use, most_dense_coefficients / 4 * (problem.design.sparse() ? 1 : 3));
+}
 
-bool LassoStepper::outgrown() const {
-  if (problem_.size() <= most_dense_coefficients) return false;
-  const auto in_use = std::ranges::count_if(here_.theta, [](double value) { return value != 0; });
-  return std::cmp_greater(in_use, most_dense_coefficients / 4 * (problem_.design.sparse() ? 1 : 3));
+LassoStepper::LassoStepper(Problem& problem, Vector start, bool near)
+    : ModelStepper(problem, std::move(start)), near_(near), stride_(Sample::stride_for(problem)) {}
+
+// With only a bound and no penalty, a wide design can fit exactly in many ways. Every slope is then rounding.
+bool LassoStepper::is_exact() const {
+  const double rounding = std::max(1e-11 * problem_.unit(), 100 * epsilon * std::abs(problem_.targets.mean));
+  return problem_.quadratic() && !problem_.penalised() && here_.loss <= rounding * rounding &&
+         problem_.targets.rows <= static_cast<double>(problem_.size());
 }
 
 Indices LassoStepper::working_set() const {
@@ -33,16 +40,17 @@ Indices LassoStepper::working_set() const {
   }
   Indices chosen, waiting;
   for (const std::size_t j : problem_.free_coefficients()) {
-    if (here_.theta[j] != 0 || problem_.l1[j] == 0) {
+    const Kink kink = problem_.l1[j];
+    if (here_.theta[j] != 0 || !kink.exists()) {
       chosen.push_back(j);
-    } else if (std::abs(here_.gradient[j]) > problem_.l1[j] / 2) {
+    } else if (kink.above == 0 || kink.slack(here_.gradient[j]) < kink.above / 2) {
       waiting.push_back(j);
     }
   }
   const std::size_t room = std::clamp(chosen.size(), smallest_set, most_dense_coefficients / 4);
   if (waiting.size() > room) {
-    const auto shortfall = [&](std::size_t j) { return problem_.l1[j] - std::abs(here_.gradient[j]); };
-    std::ranges::nth_element(waiting, waiting.begin() + static_cast<std::ptrdiff_t>(room), {}, shortfall);
+    const auto slack = [&](std::size_t j) { return problem_.l1[j].slack(here_.gradient[j]); };
+    std::ranges::nth_element(waiting, waiting.begin() + static_cast<std::ptrdiff_t>(room), {}, slack);
     waiting.resize(room);
   }
   chosen.insert(chosen.end(), waiting.begin(), waiting.end());
@@ -75,7 +83,7 @@ void LassoStepper::build() {
   sampled_ = stride_ > 1 && passes > (problem_.quadratic() ? 6 : 2);
   hessian_ = hessian_of(problem_, model_rows(), here_.theta, {std::move(set)});
   model_ = hessian_->matrix;
-  penalties_.resize(size);
+  kinks_.resize(size);
   for (std::size_t a = 0; a < size; ++a) {
     const std::size_t j = hessian_->slots.others[a];
     if (sampled_ && !(model_(a, a) > 0) && slope_[j] != 0) {
@@ -83,7 +91,7 @@ void LassoStepper::build() {
       return build();
     }
     for (std::size_t b = 0; b < a; ++b) model_(b, a) = model_(a, b);
-    penalties_[a] = problem_.l1[j];
+    kinks_[a] = problem_.l1[j];
   }
   model_gradient_.resize(size);
   goal_.resize(size);
@@ -95,8 +103,11 @@ double LassoStepper::sharpening_cost() const {
   if (problem_.quadratic() && !sampled_) return infinity;
   const bool again =
       sampled_ && !problem_.quadratic() && first_decrement_of_model() > 0.02 * hessian_->row_curvature;
-  const double cost = hessian_cost(problem_.likelihood, goal_.size()) / problem_.likelihood.pass_cost();
-  return again ? cost / static_cast<double>(stride_) : cost;
+  const double summing =
+      hessian_cost(problem_.likelihood, goal_.size()) / static_cast<double>(again ? stride_ : 1);
+  // A step by the old model costs more than a pass, as it solves the model and updates it.
+  const auto entries = static_cast<double>(goal_.size() * goal_.size());
+  return (summing + 20 * entries) / (problem_.likelihood.pass_cost() + 10 * entries);
 }
 
 bool LassoStepper::sharpen() {
@@ -108,13 +119,14 @@ bool LassoStepper::sharpen() {
 }
 
 double LassoStepper::aim() {
-  if (!hessian_ || (!model_is_fresh() && !covers_every_slope())) build();
+  if (!hessian_ || (!model_is_fresh() && !covers_every_slope() && !is_exact())) build();
+  if (is_exact()) return 0;
   const Indices& set = hessian_->slots.others;
   for (std::size_t a = 0; a < set.size(); ++a) {
     model_gradient_[a] = here_.gradient[set[a]];
     goal_[a] = here_.theta[set[a]];
   }
-  minimise_lasso_model(model_, penalties_, model_gradient_, goal_);
+  minimise_lasso_model(model_, kinks_, model_gradient_, goal_, thorough_ ? 0 : goal() / 10);
   std::ranges::fill(direction_, 0.0);
   double slope = 0;
   for (std::size_t a = 0; a < set.size(); ++a) {
@@ -122,7 +134,7 @@ double LassoStepper::aim() {
     // Where the sign stays, the two terms cancel before they are multiplied, which keeps the digits.
     slope += from * goal_[a] > 0
                  ? slope_[set[a]] * move
-                 : here_.gradient[set[a]] * move + penalties_[a] * (std::abs(goal_[a]) - std::abs(from));
+                 : here_.gradient[set[a]] * move + (kinks_[a].penalty(goal_[a]) - kinks_[a].penalty(from));
   }
   return std::abs(slope);
 }
@@ -134,7 +146,7 @@ bool LassoStepper::advance() {
     double total = 0;
     for (const std::size_t j : hessian_->slots.others) {
       const double midway = here_.theta[j] + 0.999 * length * direction_[j];
-      total += (trial_.gradient[j] + std::copysign(problem_.l1[j], midway)) * direction_[j];
+      total += (trial_.gradient[j] + problem_.l1[j].slope(midway)) * direction_[j];
     }
     return std::max(total, 0.0);
   };
@@ -173,7 +185,8 @@ double LassoStepper::unit_decrement() const {
 // A factor would have to guess these floors from pivots that are all rounding.
 Indices LassoStepper::level_shifts() const {
   const std::size_t width = problem_.design.width();
-  if (problem_.likelihood.outputs() == 1 || problem_.options.l2 > 0) return {};
+  if (problem_.likelihood.outputs() == 1 || problem_.options.l2 > 0 || problem_.user_kink.below == infinity)
+    return {};
   const Vector diagonal = hessian_->diagonal(problem_.size());
   Indices stiffest;
   for (std::size_t column = 1; column < width; ++column) {
@@ -189,12 +202,20 @@ Indices LassoStepper::level_shifts() const {
   return stiffest;
 }
 
-// A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
 Check LassoStepper::check() {
+  if (is_exact())
+    return {std::min(std::sqrt(here_.loss) / problem_.unit(), Check::tolerance), Check::Basis::exact};
+  Check check = check_support();
+  thorough_ = thorough_ || !check.passed();
+  return check;
+}
+
+// A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
+Check LassoStepper::check_support() {
   if (!covers_every_slope()) return {};
   Flags left_out(problem_.size());
   for (std::size_t j = 0; j < left_out.size(); ++j) {
-    left_out[j] = problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0;
+    left_out[j] = problem_.l1[j].exists() && here_.theta[j] == 0 && slope_[j] == 0;
   }
   const Indices shifts = level_shifts();
   for (const std::size_t j : shifts) left_out[j] = true;

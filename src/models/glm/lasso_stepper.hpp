@@ -10,11 +10,10 @@ namespace thalweg::glm {
 /// that are not zero and those nearest to leaving it. Every step tests all the others too.
 class LassoStepper final : public ModelStepper {
  public:
-  LassoStepper(Problem& problem, Vector start);
+  /// A start that is `near` the minimum is checked as it is, before any digits are added.
+  LassoStepper(Problem& problem, Vector start, bool near = false);
 
   std::string_view name() const override { return "proximal-newton"; }
-  /// So many coefficients are in use that their Hessian no longer pays: `OrthantStepper` should go on.
-  bool outgrown() const;
 
  private:
   double aim() override;
@@ -23,7 +22,10 @@ class LassoStepper final : public ModelStepper {
   double sharpening_cost() const override;
   Check check() override;
   double unit_decrement() const override;
+  bool gains_digits_slowly() const override { return near_ && !thorough_; }
 
+  bool is_exact() const;
+  Check check_support();
   Indices working_set() const;
   bool covers_every_slope() const;
   Indices level_shifts() const;
@@ -31,13 +33,19 @@ class LassoStepper final : public ModelStepper {
   void learn_from_step();
   Likelihood& model_rows();
 
+  bool near_;
+  bool thorough_ = false;  ///< A check has failed, so each model is solved to rounding.
   std::size_t stride_;
   std::optional<Sample> sample_;
   bool sampled_ = false;
   std::optional<Hessian> hessian_;
   Vector model_theta_;
   Matrix model_;  ///< The Hessian whole, with BFGS updates.
-  Vector penalties_, model_gradient_, goal_;
+  std::vector<Kink> kinks_;
+  Vector model_gradient_, goal_;
 };
+
+/// So many coefficients are in use that their Hessian no longer pays: `OrthantStepper` should go on.
+bool too_many_in_use(const Problem& problem, ConstSpan theta);
 
 }  // namespace thalweg::glm

@@ -54,11 +54,22 @@ bool Worker::next() {
   return true;
 }
 
-Likelihood::Likelihood(const StandardDesign& design, const GlmForm& form, ConstSpan targets,
+ConstSpan Worker::mean_curvatures() {
+  const std::size_t rows = block.rows().size(), outputs = block.outputs();
+  if (outputs == 1) return {curvatures.data(), rows};
+  for (std::size_t i = 0; i < rows; ++i) {
+    double total = 0;
+    for (std::size_t k = 0; k < outputs; ++k) total += curvature(i, k, k);
+    changes[i] = total / static_cast<double>(outputs);
+  }
+  return {changes.data(), rows};
+}
+
+Likelihood::Likelihood(const StandardDesign& design, Family family, std::size_t outputs, ConstSpan targets,
                        ConstSpan weights, double total_weight)
     : design_(design),
-      family_(form.family),
-      outputs_(form.outputs()),
+      family_(family),
+      outputs_(outputs),
       targets_(targets),
       weights_(weights),
       total_weight_(total_weight),

@@ -45,12 +45,8 @@ struct Worker {
     if (block.outputs() == 1) return curvatures[i];
     return weights[i] * probability(i, k) * log_slope(i, k, l);
   }
-  double mean_curvature(std::size_t i) const {
-    if (block.outputs() == 1) return curvatures[i];
-    double total = 0;
-    for (std::size_t k = 0; k < block.outputs(); ++k) total += curvature(i, k, k);
-    return total / static_cast<double>(block.outputs());
-  }
+  /// For each row, the mean of that over the outputs k = l. It may overwrite `changes`.
+  ConstSpan mean_curvatures();
 };
 
 /// The mean loss of the rows, with no penalty, as a function of the standard coefficients θ. Each method
@@ -58,8 +54,8 @@ struct Worker {
 class Likelihood {
  public:
   /// Borrows everything. Sums are divided by `total_weight`.
-  Likelihood(const StandardDesign& design, const GlmForm& form, ConstSpan targets, ConstSpan weights,
-             double total_weight);
+  Likelihood(const StandardDesign& design, Family family, std::size_t outputs, ConstSpan targets,
+             ConstSpan weights, double total_weight);
 
   const StandardDesign& design() const { return design_; }
   Family family() const { return family_; }

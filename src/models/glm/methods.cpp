@@ -38,6 +38,24 @@ GlmFit finish(Descent& descent, Problem& problem, ModelStepper& stepper) {
   return fit;
 }
 
+GlmFit finish_lasso(Descent& descent, Problem& problem, LassoStepper& few) {
+  while (!too_many_in_use(problem, few.theta()) && descent.step()) {
+  }
+  if (!too_many_in_use(problem, few.theta())) return finish(descent, problem, few);
+  OrthantStepper many(problem, few.here().theta);
+  descent.hand_over(many);
+  return finish(descent, problem, many);
+}
+
+// Where hundreds of coefficients may be in use, and a pass costs little beside a factor of their Hessian.
+bool lbfgs_comes_first(const Problem& problem) {
+  const StandardDesign& design = problem.design;
+  const bool keeps_most = problem.options.l1 == 0 && problem.options.l2 > 0;
+  const double factoring = factoring_cost(std::min(problem.size(), most_dense_coefficients), 0);
+  return problem.size() > 256 && (design.sparse() != nullptr || keeps_most) &&
+         factoring > 4 * problem.likelihood.pass_cost();
+}
+
 // The loss of the rows of a minibatch, over the user's coefficients or over the standard ones.
 class RowBatches final : public BatchLoss<double> {
  public:
@@ -114,14 +132,20 @@ GlmFit fit_by_default(Problem& problem, const Options& options, Stopwatch clock)
     Descent descent(stepper, options, budget, clock);
     return finish(descent, problem, stepper);
   }
-  LassoStepper few(problem, standard_start(problem));
-  Descent descent(few, options, budget, clock);
-  while (!few.outgrown() && descent.step()) {
+  if (!lbfgs_comes_first(problem)) {
+    LassoStepper few(problem, standard_start(problem));
+    Descent descent(few, options, budget, clock);
+    return finish_lasso(descent, problem, few);
   }
-  if (!few.outgrown()) return finish(descent, problem, few);
-  OrthantStepper many(problem, few.here().theta);
-  descent.hand_over(many);
-  return finish(descent, problem, many);
+  OrthantStepper opening(problem, standard_start(problem), OrthantStepper::Role::opening);
+  Descent descent(opening, options, budget, clock);
+  while (descent.step() && !opening.has_opened()) {
+  }
+  if (descent.last_move() == Move::settled && opening.verdict().passed())
+    return finish(descent, problem, opening);
+  LassoStepper few(problem, opening.here().theta, opening.is_near());
+  descent.hand_over(few);
+  return finish_lasso(descent, problem, few);
 }
 
 GlmFit fit_by_named_method(Problem& problem, Options options) {

@@ -75,7 +75,8 @@ void ModelStepper::take_aim() {
 }
 
 double ModelStepper::goal() const {
-  const bool cheap = problem_.likelihood.pass_cost() < cheap_pass;
+  const bool slow = gains_digits_slowly() && problem_.design.sparse() != nullptr;
+  const bool cheap = problem_.likelihood.pass_cost() < cheap_pass / (slow ? 40 : 1);
   // An ill-conditioned linear model gains digits until rounding stops it.
   if (cheap && problem_.quadratic() && problem_.likelihood.precise) return 0;
   const double error =
@@ -90,7 +91,9 @@ double ModelStepper::goal() const {
 bool ModelStepper::is_slow() const {
   const double cost = sharpening_cost();
   const auto spent = static_cast<double>(problem_.likelihood.passes() - model_passes_);
-  if (model_is_fresh() || idle_steps_ > 0 || spent < cost / 2 || decrement_ <= goal()) return false;
+  // The Hessian of a linear model is sure to end the run, and the first steps flatter the rate of the others.
+  const double wait = problem_.quadratic() ? std::min(cost / 2, 5 + cost / 16) : cost / 2;
+  if (model_is_fresh() || idle_steps_ > 0 || spent < wait || decrement_ <= goal()) return false;
   // One step from far away says little about the rate to come.
   if (steps_with_model_ < 2 && problem_.likelihood.pass_cost() > cheap_pass) return false;
   const double gained = std::log(model_decrement_ / decrement_), needed = std::log(decrement_ / goal());
@@ -163,9 +166,9 @@ ConstSpan ModelStepper::gradient() const {
   out.resize(problem_.user_size());
   problem_.gradient_to_user(here_.gradient, out);
   for (std::size_t j = 0; j < problem_.l1.size(); ++j) {
-    if (problem_.l1[j] == 0) continue;
+    if (!problem_.l1[j].exists()) continue;
     double& slope = out[problem_.user_index(j)];
-    slope = shortest_subgradient(slope, here_.theta[j], problem_.options.l1);
+    slope = problem_.user_kink.shortest_subgradient(slope, here_.theta[j]);
   }
   return out;
 }

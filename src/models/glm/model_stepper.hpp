@@ -28,6 +28,7 @@ class ModelStepper : public Stepper {
   virtual std::string_view name() const = 0;
   /// Evaluates the start, if that was put off.
   const Iterate& here();
+  ConstSpan theta() const { return here_.theta; }
   /// The check of the present point, however the run ended.
   const Check& verdict();
   /// The slope along the last step, at its start: twice what the model expected the loss to fall by.
@@ -49,6 +50,8 @@ class ModelStepper : public Stepper {
   virtual bool simplify() { return false; }
   /// The decrement at which the check could pass with an error of 1.
   virtual double unit_decrement() const = 0;
+  /// Each digit takes several steps, as the model is no Hessian.
+  virtual bool gains_digits_slowly() const { return false; }
   /// Steps that may pass without progress once the loss is lost in rounding.
   virtual std::size_t patience() const { return 2; }
 
@@ -60,6 +63,8 @@ class ModelStepper : public Stepper {
   /// The line search has failed, or the steps have stopped gaining.
   bool is_stuck() const { return blocked_ || idle_steps_ >= patience(); }
   bool model_is_fresh() const { return steps_with_model_ == 0; }
+  /// The decrement at which the point is first checked.
+  double goal() const;
   /// What the last step left of the decrement.
   double shrinkage() const { return decrement_ / last_decrement_; }
   double first_decrement_of_model() const { return model_decrement_; }
@@ -74,7 +79,6 @@ class ModelStepper : public Stepper {
  private:
   bool open();
   void take_aim();
-  double goal() const;
   bool is_slow() const;
   void start_afresh();
 

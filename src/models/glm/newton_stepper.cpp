@@ -10,11 +10,19 @@
 #include "models/glm/flat.hpp"
 #include "models/glm/fresh_heading.hpp"
 #include "models/glm/separation.hpp"
+#include "models/glm/wide_start.hpp"
 
 namespace thalweg::glm {
 namespace {
 
 constexpr double least_sampled_rows_for_a_coefficient = 100;
+
+// Applying the pairs should not take much longer than a pass.
+std::size_t pairs_for(const Problem& problem) {
+  if (problem.size() <= most_dense_coefficients) return LbfgsMemory::default_pairs;
+  const auto pairs = static_cast<std::size_t>(problem.likelihood.pass_cost()) / (6 * problem.size());
+  return std::clamp<std::size_t>(pairs, 4, LbfgsMemory::default_pairs);
+}
 
 }  // namespace
 
@@ -23,15 +31,16 @@ NewtonStepper::NewtonStepper(Problem& problem, Vector start, bool rough)
       rough_(rough),
       slots_(Slots::of(problem)),
       stride_(!rough && slots_.fit_in_memory() && slots_.levels.empty() ? Sample::stride_for(problem) : 1),
-      memory_(problem.size()),
+      memory_(problem.size(), pairs_for(problem)),
       move_(problem.size()),
       change_(problem.size()),
       columns_examined_(rough || problem.penalised()) {}
 
 Sample& NewtonStepper::sample() { return sample_ ? *sample_ : sample_.emplace(problem_, stride_); }
 
-// The sample's own fit, to within its sampling error.
+// The sample's own fit, to within its sampling error, or that of a wide design by way of its rows.
 Vector NewtonStepper::guess() {
+  if (!rough_ && stride_ == 1) return wide_start(problem_);
   const double rows = problem_.targets.rows / static_cast<double>(stride_);
   const auto size = static_cast<double>(problem_.size());
   if (stride_ == 1 || problem_.quadratic() || rows < least_sampled_rows_for_a_coefficient * size) return {};

@@ -30,6 +30,7 @@ class NewtonStepper final : public ModelStepper {
   Check check() override;
   bool simplify() override;
   double unit_decrement() const override;
+  bool gains_digits_slowly() const override { return model_ == Model::diagonal; }
   std::size_t patience() const override { return model_ == Model::diagonal ? 60 : 2; }
 
   Model first_model() const;

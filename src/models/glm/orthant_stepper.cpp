@@ -4,12 +4,23 @@
 #include <cmath>
 #include <utility>
 
+#include <thalweg/descent/descent.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
-namespace thalweg::glm {
+#include "models/glm/lasso_stepper.hpp"
+#include "models/glm/narrowing.hpp"
 
-OrthantStepper::OrthantStepper(Problem& problem, Vector start)
+namespace thalweg::glm {
+namespace {
+
+constexpr std::size_t opening_steps = 150;
+constexpr std::size_t least_in_play = 200;
+
+}  // namespace
+
+OrthantStepper::OrthantStepper(Problem& problem, Vector start, Role role)
     : ModelStepper(problem, std::move(start)),
+      role_(role),
       memory_(problem.size()),
       fixed_(problem.size()),
       move_(problem.size()),
@@ -31,7 +42,7 @@ double OrthantStepper::sharpening_cost() const {
 double OrthantStepper::aim() {
   if (!diagonal_) sharpen();
   for (std::size_t j = 0; j < fixed_.size(); ++j) {
-    fixed_[j] = problem_.held[j] || (problem_.l1[j] > 0 && here_.theta[j] == 0 && slope_[j] == 0);
+    fixed_[j] = problem_.held[j] || (problem_.l1[j].exists() && here_.theta[j] == 0 && slope_[j] == 0);
   }
   copy(direction_, slope_);
   memory_.apply(direction_, [&](Span v) {
@@ -41,24 +52,82 @@ double OrthantStepper::aim() {
   for (std::size_t j = 0; j < direction_.size(); ++j) {
     // A zero may leave only downhill.
     const bool stays =
-        fixed_[j] || (problem_.l1[j] > 0 && here_.theta[j] == 0 && direction_[j] * slope_[j] < 0);
+        fixed_[j] || (problem_.l1[j].exists() && here_.theta[j] == 0 && direction_[j] * slope_[j] < 0);
     direction_[j] = stays ? 0 : -direction_[j];
   }
   return std::abs(dot(slope_, direction_));
 }
 
+// The coefficients that are not held at zero by their penalty.
+std::size_t OrthantStepper::in_play() const {
+  std::size_t count = 0;
+  for (std::size_t j = 0; j < slope_.size(); ++j) count += here_.theta[j] != 0 || slope_[j] != 0 ? 1 : 0;
+  return count;
+}
+
+bool OrthantStepper::has_opened() const {
+  // The penalty's bound can end the run with no Hessian.
+  const bool bounded = problem_.options.l2 > 0;
+  const std::size_t patience = bounded ? 3 * opening_steps : opening_steps;
+  if (is_near() && (!bounded || decrement() <= 1e-6 * goal())) return true;
+  return in_play() < least_in_play || (steps_ >= patience && !too_many_in_use(problem_, here_.theta));
+}
+
+// The columns that are in use or nearly so, where most of a step's time would go to the others.
+std::optional<Indices> OrthantStepper::few_columns() const {
+  if (role_ == Role::inner || problem_.options.validation || problem_.design.sparse() == nullptr ||
+      problem_.likelihood.pass_cost() > 200 * static_cast<double>(problem_.size())) {
+    return {};
+  }
+  Indices columns = Narrowing::columns_for(problem_, here_);
+  if (2 * columns.size() > problem_.design.columns) return {};
+  return columns;
+}
+
+// One step is then a whole run on a copy of those columns.
+bool OrthantStepper::advance_narrowly() {
+  const std::optional<Indices> columns = few_columns();
+  if (!columns) return false;
+  std::size_t entering = 0;
+  for (std::size_t j = 0; j < slope_.size(); ++j) entering += here_.theta[j] == 0 && slope_[j] != 0 ? 1 : 0;
+  // Digits are wasted while the columns in use are still changing.
+  const double enough =
+      std::min(1e-4 * decrement(), 100 * entering > columns->size() ? infinity : goal() / 100);
+
+  Narrowing part(problem_, *columns);
+  OrthantStepper stepper(part.problem(), part.narrowed(here_.theta), Role::inner);
+  const Options options{.interrupted = problem_.options.descent.interrupted, .ranks = problem_.design.ranks};
+  // It should not keep a time limit waiting for long.
+  const double affordable = std::max(2e9 / problem_.likelihood.pass_cost(), 20.0);
+  const std::size_t most_steps = too_many_in_use(problem_, here_.theta) ? 10 * opening_steps : opening_steps;
+  Descent descent(stepper, options, std::min(most_steps, static_cast<std::size_t>(affordable)));
+  // Once few of these columns are in play, a narrower copy pays again.
+  const std::size_t least = std::min(columns->size() / 4, in_play() / 2);
+  while (descent.step() && stepper.decrement() > enough && stepper.in_play() >= least) {
+  }
+  steps_ += descent.steps();
+  copy(move_, here_.theta);
+  part.widen(stepper.here().theta, move_);
+  add_scaled(move_, -1, here_.theta);
+  memory_.clear();
+  return search([&](double length, Span theta) { step_from(theta, here_.theta, length, move_); },
+                [](double) { return 0.0; });
+}
+
 bool OrthantStepper::advance() {
+  ++steps_;
+  if (advance_narrowly()) return true;
   const auto place = [&](double length, Span theta) {
     for (std::size_t j = 0; j < theta.size(); ++j) {
       theta[j] = here_.theta[j] + length * direction_[j];
-      if (problem_.l1[j] > 0 && theta[j] * here_.theta[j] < 0) theta[j] = 0;
+      if (problem_.l1[j].exists() && theta[j] * here_.theta[j] < 0) theta[j] = 0;
     }
   };
   const auto slope = [&](double) {
     double total = 0;
     for (std::size_t j = 0; j < direction_.size(); ++j) {
       if (trial_.theta[j] == 0) continue;
-      total += (trial_.gradient[j] + std::copysign(problem_.l1[j], trial_.theta[j])) * direction_[j];
+      total += (trial_.gradient[j] + problem_.l1[j].slope(trial_.theta[j])) * direction_[j];
     }
     return std::max(total, 0.0);
   };
@@ -83,7 +152,13 @@ Check OrthantStepper::check() {
     const Check bound = check_by_penalty(problem_, here_, slope_, *diagonal_);
     if (bound.passed()) return bound;
   }
-  return check_by_estimate(problem_, here_, slope_, *diagonal_, fixed_);
+  if (role_ != Role::whole) return {};
+  const std::optional<Indices> columns = few_columns();
+  if (!columns) return check_by_estimate(problem_, here_, slope_, *diagonal_, fixed_);
+  Narrowing part(problem_, *columns);
+  const Iterate point{part.narrowed(here_.theta), {}, here_.rows, here_.loss};
+  return check_by_estimate(part.problem(), point, part.narrowed(slope_),
+                           Diagonal(part.problem(), point.theta), part.narrowed(fixed_));
 }
 
 }  // namespace thalweg::glm

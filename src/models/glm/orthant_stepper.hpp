@@ -11,7 +11,16 @@ namespace thalweg::glm {
 /// by it, where a step stops each one that would change sign (after Andrew and Gao, 2007).
 class OrthantStepper final : public ModelStepper {
  public:
-  OrthantStepper(Problem& problem, Vector start);
+  /// An `opening` run, or an `inner` one that is a single step of another, leaves all but a cheap check to
+  /// the run that follows it.
+  enum class Role { whole, opening, inner };
+
+  OrthantStepper(Problem& problem, Vector start, Role role = Role::whole);
+
+  /// The point may well pass a check.
+  bool is_near() const { return diagonal_ && decrement() <= goal() / 100; }
+  /// `LassoStepper` would now do better: the run is near, or slow, or has few coefficients in play.
+  bool has_opened() const;
 
   std::string_view name() const override { return "orthant-lbfgs"; }
 
@@ -22,8 +31,15 @@ class OrthantStepper final : public ModelStepper {
   double sharpening_cost() const override;
   Check check() override;
   double unit_decrement() const override;
+  bool gains_digits_slowly() const override { return true; }
   std::size_t patience() const override { return 60; }
 
+  std::size_t in_play() const;
+  std::optional<Indices> few_columns() const;
+  bool advance_narrowly();
+
+  Role role_;
+  std::size_t steps_ = 0;  ///< With those of inner runs.
   std::optional<Diagonal> diagonal_;
   std::size_t diagonals_built_ = 0;
   double diagonal_scale_ = 1;

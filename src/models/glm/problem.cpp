@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
@@ -11,25 +12,28 @@
 
 namespace thalweg::glm {
 
-Problem::Problem(const Observations& observations, const GlmOptions& glm_options)
+Problem::Problem(const Observations& observations, const GlmOptions& glm_options, bool positive)
     : data(observations),
       options(glm_options),
       design(data.design, *options.descent.ranks),
       targets(data, options.form, *design.ranks),
-      likelihood(design, options.form, data.targets, data.weights, targets.weight),
+      likelihood(design, options.form.family, options.form.outputs(), data.targets, data.weights,
+                 targets.weight),
       l2(likelihood.size()),
-      l1(options.l1 > 0 ? l2.size() : 0),
+      l1(options.l1 > 0 || positive ? l2.size() : 0),
+      user_kink{options.l1, positive ? infinity : options.l1},
       held(l2.size()) {
   design.standardise(data.weights, options.form.intercept);
   for (std::size_t first = 0; first < size(); first += design.width()) {
     held[first] = !options.form.intercept;
     for (std::size_t j = 0; j < design.columns; ++j) {
       l2[first + 1 + j] = options.l2 * design.factor[j] * design.factor[j];
-      if (!l1.empty()) l1[first + 1 + j] = options.l1 * design.factor[j];
+      if (!l1.empty())
+        l1[first + 1 + j] = {user_kink.above * design.factor[j], user_kink.below * design.factor[j]};
     }
   }
   if (likelihood.outputs() > 1 && !classes_sum_to_zero()) {
-    std::fill_n(held.begin(), penalised() ? 1 : design.width(), true);
+    std::fill_n(held.begin(), penalised() || positive ? 1 : design.width(), true);
   }
 }
 
@@ -39,7 +43,8 @@ Problem::Problem(const Problem& whole, const StandardDesign& rows, ConstSpan row
       options(whole.options),
       design(rows),
       targets(whole.targets),
-      likelihood(design, options.form, row_targets, row_weights, targets.weight),
+      likelihood(design, options.form.family, options.form.outputs(), row_targets, row_weights,
+                 targets.weight),
       l2(whole.l2),
       l1(whole.l1),
       held(whole.held),
@@ -85,9 +90,10 @@ void Problem::require_finite_design() {
 }
 
 double Problem::penalty(ConstSpan theta) const {
-  double total = 0;
-  for (std::size_t j = 0; j < size(); ++j) total += l2[j] * theta[j] * theta[j];
-  for (std::size_t j = 0; j < l1.size(); ++j) total += l1[j] * std::abs(theta[j]);
+  // Unlike a loop, this may add in any order, which is several times as fast.
+  double total = std::transform_reduce(theta.begin(), theta.end(), l2.begin(), 0.0, std::plus(),
+                                       [](double value, double weight) { return weight * value * value; });
+  for (std::size_t j = 0; j < l1.size(); ++j) total += l1[j].penalty(theta[j]);
   return total;
 }
 
@@ -97,15 +103,16 @@ void Problem::hessian_product(ConstSpan theta, ConstSpan v, Span product) {
 }
 
 void Problem::steepest_slope(const Iterate& point, Span out) const {
-  for (std::size_t j = 0; j < size(); ++j) out[j] = held[j] ? 0 : point.gradient[j];
+  copy(out, point.gradient);
+  zero_flagged(out, held);
   for (std::size_t j = 0; j < l1.size(); ++j) {
-    if (!held[j]) out[j] = shortest_subgradient(out[j], point.theta[j], l1[j]);
+    if (!held[j]) out[j] = l1[j].shortest_subgradient(out[j], point.theta[j]);
   }
 }
 
 double Problem::loss_noise(const Iterate& point) const {
-  double score_size = 1;
-  for (const double value : point.theta) score_size += std::abs(value);
+  double score_size = std::transform_reduce(point.theta.begin(), point.theta.end(), 1.0, std::plus(),
+                                            [](double value) { return std::abs(value); });
   const Family family = options.form.family;
   if (quadratic()) score_size += unit() - 1;
   const double score_noise = epsilon * score_size;

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <vector>
 
+#include "models/glm/kink.hpp"
 #include "models/glm/likelihood.hpp"
 #include "models/glm/targets.hpp"
 
@@ -17,9 +19,15 @@ struct Iterate {
   double loss = 0;  ///< With both, and without `Targets::least_loss`.
 };
 
-/// Of a smooth loss with this slope, plus penalty · |value|.
-inline double shortest_subgradient(double slope, double value, double penalty) {
-  return slope + (value != 0 ? std::copysign(penalty, value) : std::clamp(-slope, -penalty, penalty));
+/// Quick where few are flagged.
+inline void zero_flagged(Span values, const Flags& flags) {
+  const auto* first = flags.data();
+  const auto* end = first + flags.size();
+  for (const auto* at = first; at < end; ++at) {
+    if (*at == 0) at = static_cast<const std::uint8_t*>(std::memchr(at, 1, end - at));
+    if (at == nullptr) return;
+    values[at - first] = 0;
+  }
 }
 
 /// Rows, family and penalty, in standard coefficients. It borrows the caller's arrays and options.
@@ -29,16 +37,18 @@ struct Problem {
   StandardDesign design;
   Targets targets;
   Likelihood likelihood;
-  Vector l2;  ///< For each coefficient, in standard units.
-  Vector l1;  ///< Likewise, or empty.
+  Vector l2;             ///< For each coefficient, in standard units.
+  std::vector<Kink> l1;  ///< Likewise. Empty with neither an L1 penalty nor a bound.
+  Kink user_kink;        ///< That of a column in the user's units.
   /// Coefficients that keep their value: absent intercepts, the reference class and redundant columns.
   Flags held;
   std::vector<RedundantColumn> redundant;
   /// After a separation, for each of the user's coefficients: zero, or the infinity that it runs to.
   Vector runaway;
 
-  /// Throws an Error for targets or weights that the model cannot take.
-  Problem(const Observations& observations, const GlmOptions& glm_options);
+  /// Throws an Error for targets or weights that the model cannot take. With `positive`, no coefficient
+  /// but an intercept may be negative.
+  Problem(const Observations& observations, const GlmOptions& glm_options, bool positive = false);
   /// Stands in for `whole`, on other rows that are in its standard units.
   Problem(const Problem& whole, const StandardDesign& rows, ConstSpan row_targets, ConstSpan row_weights);
   Problem(const Problem&) = delete;

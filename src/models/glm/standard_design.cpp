@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -22,8 +23,6 @@ std::size_t columns_of(const DesignView& design) {
 
 namespace glm {
 namespace {
-
-constexpr std::size_t rows_for_centres = 32;
 
 std::span<const std::int32_t> indices_of(const SparseView& x, Range rows) {
   if (rows.size() == 0) return {};
@@ -79,22 +78,44 @@ std::vector<std::size_t> columns_in_every_row(const StandardDesign& design) {
   return columns;
 }
 
-// One line for each of `columns`, and a last one that is 1 for each row that was taken.
-Matrix few_values(const StandardDesign& design, ConstSpan weights, const std::vector<std::size_t>& columns) {
-  const std::size_t stride = design.total_rows / rows_for_centres + 1;
-  std::vector<std::size_t> line(design.columns, columns.size());
-  for (std::size_t k = 0; k < columns.size(); ++k) line[columns[k]] = k;
-  Matrix values(columns.size() + 1, rows_for_centres);
+// A few rows, with a value for each of `columns`, and a last one that is 1 if the row was taken.
+Matrix few_rows(const StandardDesign& design, ConstSpan weights, const std::vector<std::size_t>& columns) {
+  const std::size_t wanted = columns.size() > design.total_rows && columns.size() > 200 ? 9 : 27;
+  const std::size_t stride = std::max<std::size_t>((design.total_rows + wanted - 1) / wanted, 1);
+  std::vector<std::size_t> place(design.columns, columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) place[columns[k]] = k;
+  Matrix values(wanted, columns.size() + 1);
   for (const std::size_t row : sampled_rows(design, stride, 1, 0)) {
     if (!weights.empty() && weights[row] == 0) continue;
-    const std::size_t place = (design.first_row + row) / stride;
+    const Span line = values.row((design.first_row + row) / stride);
     design.for_each_entry({row, row + 1}, [&](std::size_t, std::size_t j, double x) {
-      values(line[j], place) = std::isfinite(x) ? x : 0;
+      line[place[j]] = std::isfinite(x) ? x : 0;
     });
-    values(columns.size(), place) = 1;
+    line.back() = 1;
   }
   design.ranks->sum(values.values());
   return values;
+}
+
+double power_of_two_below(double positive) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(positive) &
+                               std::bit_cast<std::uint64_t>(infinity));
+}
+
+// Medians of three, again and again, for all columns at once. It overwrites the lines.
+ConstSpan rough_medians(std::vector<Span> lines) {
+  while (lines.size() > 1) {
+    const std::size_t groups = (lines.size() + 2) / 3;
+    for (std::size_t group = 0; group < groups; ++group) {
+      const Span a = lines[group], b = lines[group + groups], c = lines[(group + 2 * groups) % lines.size()];
+      for (std::size_t k = 0; k < a.size(); ++k) {
+        const double low = std::min(a[k], b[k]), high = std::max(a[k], b[k]), third = c[k];
+        a[k] = std::max(low, std::min(high, third));
+      }
+    }
+    lines.resize(groups);
+  }
+  return lines[0];
 }
 
 }  // namespace
@@ -121,23 +142,27 @@ StandardDesign::StandardDesign(const DesignView& design, const Ranks& all_ranks)
 // The median ignores outliers, and is a value of the column: a constant one becomes exactly zero.
 void StandardDesign::standardise(ConstSpan weights, bool centre_columns) {
   const std::vector<std::size_t> full = columns_in_every_row(*this);
-  Matrix values = few_values(*this, weights, full);
-  const ConstSpan taken = values.row(full.size());
-  for (std::size_t k = 0; k < full.size(); ++k) {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < taken.size(); ++i) {
-      if (taken[i] > 0) values(k, count++) = values(k, i);
+  Matrix values = few_rows(*this, weights, full);
+  std::vector<Span> lines;
+  Vector lows(full.size(), infinity), highs(full.size(), -infinity);
+  for (std::size_t i = 0; i < values.rows(); ++i) {
+    if (values(i, full.size()) == 0) continue;
+    const Span line = lines.emplace_back(values.row(i));
+    for (std::size_t k = 0; k < full.size(); ++k) {
+      const double x = line[k];
+      lows[k] = x < lows[k] ? x : lows[k];
+      highs[k] = x > highs[k] ? x : highs[k];
     }
-    if (count == 0) return;
-    const Span column = values.row(k).first(count);
-    std::ranges::nth_element(column, column.begin() + static_cast<std::ptrdiff_t>(count / 2));
-    const double middle = centre_columns ? column[count / 2] : 0;
-    double spread = 0;
-    for (const double x : column) spread = std::max(spread, std::abs(x - middle));
+  }
+  if (lines.empty()) return;
+  const ConstSpan medians = rough_medians(std::move(lines));
+  for (std::size_t k = 0; k < full.size(); ++k) {
+    const double middle = centre_columns ? medians[k] : 0;
+    double spread = std::max(highs[k] - middle, middle - lows[k]);
     if (spread == 0) spread = std::abs(middle);
     centre[full[k]] = middle;
     centred = centred || middle != 0;
-    if (std::isnormal(spread)) factor[full[k]] = std::ldexp(1.0, -std::ilogb(spread));
+    if (std::isnormal(spread)) factor[full[k]] = 1 / power_of_two_below(spread);
   }
 }
 

@@ -27,6 +27,10 @@ std::string converged_text(const GlmFit& fit, const Check& check) {
   const std::string steps = counted(fit.steps, "step");
   // No bound holds below the rounding of the coefficients themselves.
   const std::string error = rounded(std::max(check.error, 1e-15), 1);
+  if (check.basis == Check::Basis::exact) {
+    return fmt::format("Converged in {}, to a relative residual of {}. Other coefficients may fit as well.",
+                       steps, error);
+  }
   if (check.basis != Check::Basis::estimate) {
     return fmt::format("Converged in {}: no coefficient is off by more than a relative {}.", steps, error);
   }

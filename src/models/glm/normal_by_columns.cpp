@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <cmath>
+
+#include <thalweg/kernels/matrix_product.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "models/glm/factor.hpp"
+#include "models/glm/normal_equations.hpp"
+
+namespace thalweg::glm {
+namespace {
+
+constexpr double good_error = 1e-11;
+constexpr double worst_error = 1e-7;
+constexpr int most_passes = 4;
+
+// A block's rows as (1, z), times matrices that have a row for each coefficient and a column for each target.
+class BlockProducts {
+ public:
+  explicit BlockProducts(const Block& block) : block_(block), design_(block.design()) {
+    if (design_.sparse() != nullptr) return;
+    values_.resize(block.stride() * design_.columns);
+    ones_.assign(block.stride(), 1.0);
+  }
+
+  void load() {
+    if (design_.sparse() != nullptr) return;
+    const bool by_rows = std::visit([](const auto& x) { return x.column_stride == 1; }, block_.dense());
+    z_ = {values_.data(), block_.rows().size(), design_.columns, by_rows ? design_.columns : 1,
+          by_rows ? 1 : block_.stride()};
+    rescale(z_, block_.dense(), design_.centre.data(), design_.factor.data(), ones_.data());
+  }
+
+  void subtract_scores(MatrixView<double> misses, const Matrix& theta) const {
+    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(row_of(misses, i), -1, theta.row(0));
+    if (design_.sparse() == nullptr) {
+      return product(misses, z_, theta.view().middle_rows(1, design_.columns), Write::subtract);
+    }
+    design_.for_each_entry(block_.rows(), [&](std::size_t i, std::size_t j, double x) {
+      add_scaled(row_of(misses, i - block_.rows().begin), -x * design_.factor[j], theta.row(j + 1));
+    });
+  }
+
+  void add_rows(MatrixView<double> sums, MatrixView<double> misses) const {
+    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(row_of(sums, 0), 1, row_of(misses, i));
+    if (design_.sparse() == nullptr) {
+      return product(sums.middle_rows(1, design_.columns), z_.transposed(), misses, Write::add);
+    }
+    design_.for_each_entry(block_.rows(), [&](std::size_t i, std::size_t j, double x) {
+      add_scaled(row_of(sums, j + 1), x * design_.factor[j], row_of(misses, i - block_.rows().begin));
+    });
+  }
+
+ private:
+  static Span row_of(MatrixView<double> matrix, std::size_t i) { return {&matrix(i, 0), matrix.columns}; }
+
+  const Block& block_;
+  const StandardDesign& design_;
+  Vector values_, ones_;
+  MatrixView<double> z_;
+};
+
+// The weighted means of (1, z) times each target's miss, and in a last row of the miss's square. Of θ, only
+// the intercepts count at the first pass.
+MatrixView<const double> sum_misses(Problem& problem, MatrixView<const double> targets, const Matrix& theta,
+                                    bool first) {
+  const std::size_t count = targets.columns, width = problem.size();
+  const auto add_share = [&](Worker& worker) {
+    BlockProducts products(worker.block);
+    Matrix room(worker.block.stride(), count);
+    const Vector levels = first ? Vector(theta.row(0).begin(), theta.row(0).end()) : Vector(count);
+    const MatrixView<double> sums{worker.sums.data(), width + 1, count};
+    while (worker.next()) {
+      const Range rows = worker.block.rows();
+      const MatrixView<double> misses = room.view().middle_rows(0, rows.size());
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        for (std::size_t k = 0; k < count; ++k) room(i, k) = targets(rows.begin + i, k) - levels[k];
+      }
+      products.load();
+      if (!first) products.subtract_scores(misses, theta);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        const double weight = problem.likelihood.weight(rows.begin + i);
+        double *miss = &room(i, 0), *squares = &sums(width, 0);
+        for (std::size_t k = 0; k < count; ++k) squares[k] += weight * miss[k] * miss[k], miss[k] *= weight;
+      }
+      products.add_rows(sums, misses);
+    }
+  };
+  const double work = 1 + static_cast<double>(count) / 8;
+  return {problem.likelihood.pass((width + 1) * count, Block::most_rows, work, add_share).data(), width + 1,
+          count};
+}
+
+// Takes one target's Newton step and sets its loss. Returns the relative size of the step.
+double step(const Problem& problem, Factor& factor, MatrixView<const double> sums, MatrixView<double> theta,
+            double& loss) {
+  Vector pull(problem.size());
+  for (std::size_t j = 0; j < pull.size(); ++j) pull[j] = 2 * (sums(j, 0) - problem.l2[j] * theta(j, 0));
+  Vector move = pull;
+  factor.solve(move);
+  loss = sums(pull.size(), 0) - dot(pull, move) / 2;
+  double moved = 0, size = std::sqrt(sums(pull.size(), 0));
+  for (std::size_t j = 0; j < pull.size(); ++j) {
+    loss -= problem.l2[j] * move[j] * (2 * theta(j, 0) + move[j]);
+    theta(j, 0) += move[j];
+    moved += std::abs(move[j]) * std::sqrt(factor.diagonal()[j]);
+    size += std::abs(theta(j, 0)) * std::sqrt(factor.diagonal()[j]) * (j == 0 ? 1e-6 : 1);
+  }
+  return !std::isfinite(loss) ? infinity : moved == 0 ? 0 : moved / size;
+}
+
+}  // namespace
+
+std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const double> targets) {
+  const std::size_t count = targets.columns, width = problem.size();
+  Factor factor(problem, hessian_of(problem, problem.likelihood, Vector(width), Slots::of(problem)));
+  if (factor.least_pivot() == 0 || !(factor.inflation() < 1e11)) return {};
+  // Starting from the targets of the weightiest row keeps a large mean from cancelling.
+  Matrix theta(width, count);
+  const ConstSpan weights = problem.data.weights;
+  const std::size_t weightiest = std::ranges::max_element(weights) - weights.begin();
+  for (std::size_t k = 0; k < count && problem.options.form.intercept; ++k)
+    theta(0, k) = targets(weightiest, k);
+
+  LinearFits fits{Matrix(count, problem.user_size()), Vector(count), Vector(count), infinity};
+  for (int pass = 0; pass < most_passes && fits.error > good_error; ++pass) {
+    const MatrixView<const double> sums = sum_misses(problem, targets, theta, pass == 0);
+    // The first step is the whole answer, and only rounding can spoil it.
+    fits.error = pass == 0 ? 4 * epsilon * factor.inflation() : 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      if (pass == 0) fits.start_losses[k] = sums(width, k) + theta(0, k) * (2 * sums(0, k) + theta(0, k));
+      const double moved =
+          step(problem, factor, sums.middle_columns(k, 1), theta.view().middle_columns(k, 1), fits.losses[k]);
+      // A loss that has nearly all cancelled needs a pass of its own.
+      if (pass > 0 || !(fits.losses[k] > 1e-4 * sums(width, k))) fits.error = std::max(fits.error, moved);
+      fits.losses[k] = std::max(fits.losses[k], 0.0);
+    }
+  }
+  if (!(fits.error <= worst_error)) return {};
+  Vector own(width);
+  for (std::size_t k = 0; k < count; ++k) {
+    for (std::size_t j = 0; j < width; ++j) own[j] = theta(j, k);
+    problem.to_user(own, fits.coefficients.row(k));
+  }
+  return fits;
+}
+
+}  // namespace thalweg::glm

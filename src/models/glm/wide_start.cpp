@@ -1,0 +1,98 @@
+#include "models/glm/wide_start.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <thalweg/descent/descent.hpp>
+#include <thalweg/kernels/symmetric.hpp>
+#include <thalweg/kernels/vector_ops.hpp>
+
+#include "models/glm/newton_stepper.hpp"
+#include "models/glm/normal_equations.hpp"
+#include "models/glm/wide_rows.hpp"
+
+namespace thalweg::glm {
+namespace {
+
+constexpr std::size_t most_rows = 2048;
+constexpr double rows_for_a_pass =
+    33;  ///< The products of so many rows with all rows take as long as a pass.
+constexpr std::size_t most_steps = 2000;
+
+// L-BFGS needs passes in proportion to the root of the condition number, which is about one row's curvature
+// over the penalty's.
+bool pays(const Problem& problem) {
+  const StandardDesign& design = problem.design;
+  const GlmOptions& options = problem.options;
+  if (design.sparse() != nullptr || design.ranks->count() > 1 || options.l2 == 0 || options.validation ||
+      design.rows > most_rows || design.columns < 2 * design.rows + 100) {
+    return false;
+  }
+  const std::size_t taken = std::min<std::size_t>(design.rows, 4);
+  double square = 0;
+  design.for_each_entry({0, taken}, [&](std::size_t, std::size_t, double x) { square += x * x; });
+  const Family family = options.form.family;
+  const double curvature = family == Family::linear     ? 2
+                           : family == Family::logistic ? 0.25
+                                                        : problem.targets.mean;
+  const auto rows = static_cast<double>(design.rows);
+  const double condition = 1 + curvature * square / static_cast<double>(taken) / (2 * options.l2 * rows);
+  return 8 * std::sqrt(condition) > 8 + rows / rows_for_a_pass;
+}
+
+// L, where L Lᵀ is the rows' products. A little is added to its diagonal, as rows may depend on each other.
+Matrix root_of_products(const WideRows& rows) {
+  const Matrix products = rows.gram<double>();
+  double mean = 0;
+  for (std::size_t i = 0; i < products.rows(); ++i)
+    mean += products(i, i) / static_cast<double>(products.rows());
+  for (const double share : {1e-14, 1e-11}) {
+    Matrix root = products;
+    for (std::size_t i = 0; i < root.rows(); ++i) root(i, i) += share * mean;
+    if (!cholesky(root)) continue;
+    for (std::size_t i = 0; i < root.rows(); ++i) std::ranges::fill(root.row(i).subspan(i + 1), 0.0);
+    return root;
+  }
+  return {};
+}
+
+// Coefficients c of the square design L have the scores and the length of x = AᵀL⁻ᵀc, so the fits agree.
+Vector by_square_design(const Problem& problem) {
+  const StandardDesign& design = problem.design;
+  const WideRows rows(design);
+  const Matrix root = root_of_products(rows);
+  if (root.rows() == 0) return {};
+  const GlmOptions& given = problem.options;
+  const GlmOptions options{.form = given.form, .l2 = given.l2, .accuracy = given.accuracy / 1000};
+  Problem square({root.view(), problem.data.targets, problem.data.weights}, options);
+  NewtonStepper stepper(square, {});
+  Descent(stepper, options.descent, most_steps).run();
+
+  const std::size_t outputs = given.form.outputs(), run = square.user_size() / outputs;
+  const ConstSpan found = stepper.point();
+  Matrix u(outputs, design.rows), x(outputs, design.columns), no_scores;
+  for (std::size_t k = 0; k < outputs; ++k) {
+    copy(u.row(k), found.subspan(k * run, design.rows));
+    upper_solve(root, u.row(k));
+  }
+  rows.combine_and_score(u, x, no_scores);
+  Vector theta(problem.size());
+  for (std::size_t k = 0; k < outputs; ++k) {
+    const Span own = Span(theta).subspan(k * design.width());
+    own[0] = given.form.intercept ? found[k * run + design.rows] : 0;
+    for (std::size_t j = 0; j < design.columns; ++j) own[j + 1] = x(k, j) / design.factor[j];
+  }
+  problem.fix_classes(theta);
+  return theta;
+}
+
+}  // namespace
+
+Vector wide_start(const Problem& problem) {
+  if (!pays(problem)) return {};
+  if (!problem.quadratic()) return by_square_design(problem);
+  const auto found = solve_by_rows(problem, {problem.data.targets.data(), problem.design.rows, 1});
+  return found ? problem.to_standard(found->coefficients.row(0)) : Vector();
+}
+
+}  // namespace thalweg::glm
