@@ -148,7 +148,7 @@ def sparse() -> Iterator[Row]:
     yield compare("Ridge", "sparse, 4,000 × 50,000", x, y["quantity"], 3, 2, tight=1e-6)
     yield compare("LogisticRegression", "sparse, 4,000 × 50,000", x, y["class"], 3, 2, tight=1e-7)
     lasso = {"l1_ratio": 1, "solver": "liblinear"}
-    yield compare("LogisticRegression", "sparse, 4,000 × 50,000, L1", x, y["class"], 2, 2, **lasso)
+    yield compare("LogisticRegression", "sparse, 4,000 × 50,000, L1", x, y["class"], 2, 2, 1e-6, **lasso)
     x, y = table(100_000, 5)
     levels = scipy.sparse.eye_array(5000, format="csr")[np.random.default_rng(1).integers(0, 5000, len(x))]
     x = scipy.sparse.hstack([x, levels], "csr")

@@ -144,8 +144,8 @@ def error_of(family, model, x, y, weights, l1=0.0, l2=0.0, positive=False):
     return np.inf if positive and slopes.min() < 0 else max(np.sqrt((shares @ moves**2).max()), floor) / unit
 
 
-def judge(random, family, x, y, separable=False, **penalty):
-    weights = random.uniform(0.2, 3, len(y)) if random.random() < 0.3 else np.ones(len(y))
+def judge(random, family, x, y, separable=False, weighted=True, **penalty):
+    weights = random.uniform(0.2, 3, len(y)) if weighted and random.random() < 0.3 else np.ones(len(y))
     model = fitted(random, family, x, y, weights, **penalty)
     story = f"{family}, {x.shape[0]} x {x.shape[1]}, {penalty}. {model.message_}"
     if separable:
@@ -199,6 +199,15 @@ def quasi_separable(random):
     level = np.arange(len(y)) >= len(y) - random.integers(1, 6)
     y[level] = 0
     return judge(random, family, disguised(random, np.column_stack([z, level])), y, separable=True)
+
+
+def nearly_certain(random):
+    """Strong effects of long-tailed columns, which fit many rows to within rounding."""
+    family = random.choice(["logistic", "softmax", "softmax", "poisson"])
+    z = plain_columns(random, random.choice([8, 20, 60, 150]), random.integers(2, 9))
+    z[:, 0] = np.exp(2 * random.normal(size=len(z))) if random.random() < 0.4 else z[:, 0]
+    y = drawn_targets(random, family, z, random.choice([2, 10]))
+    return judge(random, family, disguised(random, z), y, is_separable(family, z, y), weighted=False)
 
 
 def almost_separable(random):
@@ -265,7 +274,7 @@ FAMILIES = (
     completely_separable,
     penalised,
     quasi_separable,
-    any_family,
+    nearly_certain,
     almost_separable,
     rank_deficient,
     penalised,

@@ -134,8 +134,12 @@ class GlmEstimator(Verdict, BaseEstimator):
         if self.__dict__.get("verbose"):
             descent["on_step"] = print_step
         (inputs, _, weights), first = rows[0], models[0]
-        shared = first.family == "linear" and not first.positive and models.count(first) == len(models)
-        if shared and (len(rows) > 1 or inputs.shape[0] <= inputs.shape[1]):
+        shared = (
+            first.family == "linear"
+            and not (first.positive or first.l1)
+            and models.count(first) == len(models)
+        )
+        if shared:
             table = as_matrix(np.asarray(targets, dtype=np.float64).reshape(len(targets), -1), "y")
             if runs := _core.fit_together((inputs, table, weights), first, descent):
                 return runs

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
@@ -12,7 +13,14 @@ namespace {
 
 constexpr double good_error = 1e-11;
 constexpr double worst_error = 1e-7;
-constexpr int most_passes = 4;
+constexpr int most_passes = 6;
+
+// A matrix over `values` with the rows of a dense block, and in its order.
+template <class T>
+MatrixView<T> laid_out_as(const Block& block, T* values, std::size_t columns) {
+  const bool by_rows = std::visit([](const auto& x) { return x.column_stride == 1; }, block.dense());
+  return {values, block.rows().size(), columns, by_rows ? columns : 1, by_rows ? 1 : block.stride()};
+}
 
 // A block's rows as (1, z), times matrices that have a row for each coefficient and a column for each target.
 class BlockProducts {
@@ -25,9 +33,7 @@ class BlockProducts {
 
   void load() {
     if (design_.sparse() != nullptr) return;
-    const bool by_rows = std::visit([](const auto& x) { return x.column_stride == 1; }, block_.dense());
-    z_ = {values_.data(), block_.rows().size(), design_.columns, by_rows ? design_.columns : 1,
-          by_rows ? 1 : block_.stride()};
+    z_ = laid_out_as(block_, values_.data(), design_.columns);
     rescale(z_, block_.dense(), design_.centre.data(), design_.factor.data(), ones_.data());
   }
 
@@ -59,6 +65,35 @@ class BlockProducts {
   Vector values_, ones_;
   MatrixView<double> z_;
 };
+
+// The Hessian of a dense design with its products in single precision, which halves their time.
+Hessian rough_hessian(Problem& problem) {
+  const StandardDesign& design = problem.design;
+  const std::size_t size = problem.free_coefficients().size(), first_column = size - design.columns;
+  const double work = hessian_cost(problem.likelihood, size) / problem.likelihood.pass_cost();
+  const Span sums = problem.likelihood.pass(size * size, Block::most_rows, work, [&](Worker& worker) {
+    const Block& block = worker.block;
+    std::vector<float> values(block.stride() * size), recent(size * size);
+    const double mean_weight = problem.targets.weight / problem.targets.rows;
+    for (std::size_t blocks = 1; worker.next(); ++blocks) {
+      const MatrixView<float> z = laid_out_as(block, values.data(), size);
+      for (std::size_t i = 0; i < z.rows; ++i) {
+        worker.changes[i] = std::sqrt(problem.likelihood.weight(block.rows().begin + i) / mean_weight);
+        z(i, 0) = static_cast<float>(worker.changes[i]);
+      }
+      rescale(z.middle_columns(first_column, design.columns), block.dense(), design.centre.data(),
+              design.factor.data(), worker.changes.data());
+      gram({recent.data(), size, size}, z, Write::add);
+      if (blocks % 32 != 0 && worker.share.size() > 0) continue;
+      for (std::size_t at = 0; at < recent.size(); ++at)
+        worker.sums[at] += 2 * mean_weight * std::exchange(recent[at], 0);
+    }
+  });
+  Hessian hessian{.slots = {problem.free_coefficients()}, .matrix = Matrix(size, size), .row_curvature = 2};
+  copy(hessian.matrix.values(), sums);
+  for (std::size_t a = 0; a < size; ++a) hessian.matrix(a, a) += 2 * problem.l2[hessian.slots.others[a]];
+  return hessian;
+}
 
 // The weighted means of (1, z) times each target's miss, and in a last row of the miss's square. Of θ, only
 // the intercepts count at the first pass.
@@ -109,12 +144,10 @@ double step(const Problem& problem, Factor& factor, MatrixView<const double> sum
   return !std::isfinite(loss) ? infinity : moved == 0 ? 0 : moved / size;
 }
 
-}  // namespace
-
-std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const double> targets) {
+// Newton steps by the factor, until they are lost in rounding. The first is off by about `first_error`.
+std::optional<LinearFits> refine(Problem& problem, MatrixView<const double> targets, Factor& factor,
+                                 double first_error) {
   const std::size_t count = targets.columns, width = problem.size();
-  Factor factor(problem, hessian_of(problem, problem.likelihood, Vector(width), Slots::of(problem)));
-  if (factor.least_pivot() == 0 || !(factor.inflation() < 1e11)) return {};
   // Starting from the targets of the weightiest row keeps a large mean from cancelling.
   Matrix theta(width, count);
   const ConstSpan weights = problem.data.weights;
@@ -125,8 +158,7 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
   LinearFits fits{Matrix(count, problem.user_size()), Vector(count), Vector(count), infinity};
   for (int pass = 0; pass < most_passes && fits.error > good_error; ++pass) {
     const MatrixView<const double> sums = sum_misses(problem, targets, theta, pass == 0);
-    // The first step is the whole answer, and only rounding can spoil it.
-    fits.error = pass == 0 ? 4 * epsilon * factor.inflation() : 0;
+    const double previous = std::exchange(fits.error, pass == 0 ? first_error : 0);
     for (std::size_t k = 0; k < count; ++k) {
       if (pass == 0) fits.start_losses[k] = sums(width, k) + theta(0, k) * (2 * sums(0, k) + theta(0, k));
       const double moved =
@@ -135,6 +167,7 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
       if (pass > 0 || !(fits.losses[k] > 1e-4 * sums(width, k))) fits.error = std::max(fits.error, moved);
       fits.losses[k] = std::max(fits.losses[k], 0.0);
     }
+    if (pass > 1 && !(fits.error < previous / 10)) break;
   }
   if (!(fits.error <= worst_error)) return {};
   Vector own(width);
@@ -143,6 +176,23 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
     problem.to_user(own, fits.coefficients.row(k));
   }
   return fits;
+}
+
+}  // namespace
+
+std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const double> targets) {
+  // Single precision costs two or three passes more.
+  if (problem.design.sparse() == nullptr && problem.size() > 200 + 24 * targets.columns) {
+    Factor factor(problem, rough_hessian(problem));
+    if (auto fits = factor.least_pivot() > 1e-3 ? refine(problem, targets, factor, 1) : std::nullopt)
+      return fits;
+  }
+  Factor factor(problem, hessian_of(problem, problem.likelihood, Vector(problem.size()), Slots::of(problem)));
+  if (factor.least_pivot() == 0) return {};
+  // Only rounding can spoil the first step. A bound on that may cost less than a second step.
+  const double second_step = problem.likelihood.pass_cost() * (1 + static_cast<double>(targets.columns) / 4);
+  const bool bounded = factoring_cost(problem.size(), 0) < second_step;
+  return refine(problem, targets, factor, bounded ? 4 * epsilon * factor.inflation() : 1);
 }
 
 }  // namespace thalweg::glm

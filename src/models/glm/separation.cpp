@@ -93,14 +93,19 @@ FlatPart flat_part(Problem& problem, ConstSpan heading) {
   return flat;
 }
 
-double negligible_margin(ConstSpan direction) { return 1e-7 + 1e-13 * max_abs(direction); }
+// A column far from zero brings the rounding of its stored values, though it is centred.
+double negligible_margin(const StandardDesign& design, ConstSpan direction) {
+  double size = max_abs(direction);
+  for (std::size_t j = 0; j < direction.size(); ++j) size += 10 * std::abs(direction[j] * design.offset(j));
+  return 1e-7 + 1e-13 * size;
+}
 
 enum class Finding { separates, fails, unmarked_some };
 
 // Takes the mark off each row that the direction does not improve.
 Finding test_direction(Problem& problem, ConstSpan direction, const Flags& earlier) {
   Likelihood& rows = problem.likelihood;
-  const double negligible = negligible_margin(direction);
+  const double negligible = negligible_margin(problem.design, direction);
   if (max_abs(direction) == 0) return Finding::fails;
   Vector counts(3);
   double &worsened = counts[0], &improved = counts[1], &unmarked = counts[2];
@@ -170,7 +175,7 @@ FlatDirections flat_directions(Problem& problem, ConstSpan theta, double miss) {
   }
   flat.margins = Matrix(std::ranges::count(ignored, 0), flat.directions.size());
   for (std::size_t k = 0; k < flat.directions.size(); ++k) {
-    const double negligible = negligible_margin(flat.directions[k]);
+    const double negligible = negligible_margin(problem.design, flat.directions[k]);
     std::size_t row = 0;
     for_each_margin(rows, flat.directions[k], ignored, [&](std::size_t, double margin) {
       flat.margins(row++, k) = std::abs(margin) > negligible ? margin : 0;

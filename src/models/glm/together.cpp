@@ -8,20 +8,25 @@
 
 #include "models/glm/hessian.hpp"
 #include "models/glm/normal_equations.hpp"
+#include "models/glm/sample.hpp"
 
 namespace thalweg {
 namespace {
 
 constexpr std::size_t most_dense_rows = 4096;
+constexpr std::size_t least_columns_alone = 256;
 constexpr double passes_of_a_fit = 25;
 
 bool one_factor_pays(const glm::Problem& problem, std::size_t targets) {
-  if (targets < 2) return false;
   const glm::Slots slots = glm::Slots::of(problem);
+  if (!slots.fit_in_memory()) return false;
+  // Even one target is spared the inverse that a checked run needs, unless a sample or a penalty serves it.
+  const bool sparse = problem.design.sparse() != nullptr;
+  if (sparse ? !problem.penalised() : glm::Sample::stride_for(problem) == 1) return true;
   const double cost = glm::hessian_cost(problem.likelihood, slots.others.size()) +
                       glm::factoring_cost(slots.others.size(), slots.levels.size());
   const double one_by_one = passes_of_a_fit * static_cast<double>(targets) * problem.likelihood.pass_cost();
-  return slots.fit_in_memory() && (!problem.penalised() || cost < one_by_one);
+  return targets > 1 && cost < one_by_one;
 }
 
 std::optional<glm::LinearFits> solve(glm::Problem& problem, MatrixView<const double> targets) {
@@ -40,6 +45,10 @@ std::vector<GlmFit> fit_together(const DesignView& design, MatrixView<const doub
       options.descent.ranks->count() > 1 || targets.columns == 0 || columns_of(design) == 0) {
     return {};
   }
+  const std::size_t rows = rows_of(design), columns = columns_of(design);
+  if (targets.columns == 1 && rows > columns &&
+      (columns < least_columns_alone || columns > glm::most_dense_coefficients))
+    return {};
   const ThreadLimit threads(options.descent.threads);
   const Vector zeros(targets.rows);
   glm::Problem problem({design, zeros, weights}, options);

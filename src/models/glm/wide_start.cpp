@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/kernels/symmetric.hpp>
@@ -17,6 +18,7 @@ namespace {
 constexpr std::size_t most_rows = 2048;
 constexpr double rows_for_a_pass =
     33;  ///< The products of so many rows with all rows take as long as a pass.
+constexpr std::size_t least_rows_for_single = 600;
 constexpr std::size_t most_steps = 2000;
 
 // L-BFGS needs passes in proportion to the root of the condition number, which is about one row's curvature
@@ -40,18 +42,30 @@ bool pays(const Problem& problem) {
   return 8 * std::sqrt(condition) > 8 + rows / rows_for_a_pass;
 }
 
-// L, where L Lᵀ is the rows' products. A little is added to its diagonal, as rows may depend on each other.
-Matrix root_of_products(const WideRows& rows) {
+// Overwrites the products with L, where L Lᵀ is they plus a share of their mean diagonal entry, as rows may
+// depend on each other. Returns false if a pivot's square is under `least_pivot` times its entry.
+bool take_root(Matrix& products, double share, double least_pivot) {
+  Vector diagonal(products.rows());
+  for (std::size_t i = 0; i < diagonal.size(); ++i) diagonal[i] = products(i, i);
+  const double mean = std::reduce(diagonal.begin(), diagonal.end()) / static_cast<double>(diagonal.size());
+  for (std::size_t i = 0; i < diagonal.size(); ++i) products(i, i) += share * mean;
+  if (!cholesky(products)) return false;
+  for (std::size_t i = 0; i < diagonal.size(); ++i) {
+    if (products(i, i) * products(i, i) < least_pivot * diagonal[i]) return false;
+    std::ranges::fill(products.row(i).subspan(i + 1), 0.0);
+  }
+  return true;
+}
+
+Matrix root_of_products(const Problem& problem, const WideRows& rows) {
+  // Single precision halves the work and leaves the run a few steps, as well-fitted rows have little
+  // curvature.
+  if (problem.options.form.family == Family::logistic && problem.design.rows >= least_rows_for_single) {
+    if (Matrix root = rows.gram<float>(); take_root(root, 0, 1e-2)) return root;
+  }
   const Matrix products = rows.gram<double>();
-  double mean = 0;
-  for (std::size_t i = 0; i < products.rows(); ++i)
-    mean += products(i, i) / static_cast<double>(products.rows());
   for (const double share : {1e-14, 1e-11}) {
-    Matrix root = products;
-    for (std::size_t i = 0; i < root.rows(); ++i) root(i, i) += share * mean;
-    if (!cholesky(root)) continue;
-    for (std::size_t i = 0; i < root.rows(); ++i) std::ranges::fill(root.row(i).subspan(i + 1), 0.0);
-    return root;
+    if (Matrix root = products; take_root(root, share, 0)) return root;
   }
   return {};
 }
@@ -60,7 +74,7 @@ Matrix root_of_products(const WideRows& rows) {
 Vector by_square_design(const Problem& problem) {
   const StandardDesign& design = problem.design;
   const WideRows rows(design);
-  const Matrix root = root_of_products(rows);
+  const Matrix root = root_of_products(problem, rows);
   if (root.rows() == 0) return {};
   const GlmOptions& given = problem.options;
   const GlmOptions options{.form = given.form, .l2 = given.l2, .accuracy = given.accuracy / 1000};

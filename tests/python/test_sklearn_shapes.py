@@ -1,0 +1,123 @@
+"""The linear models' routes for wide, sparse and bounded problems, and their predictions."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+import thalweg.sklearn as ours
+from numpy.testing import assert_allclose
+from sklearn import linear_model
+from test_sklearn_linear import NEWTON, TARGETS, TIGHT, WEIGHTS, X, assert_same_fit
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, np.float32, scipy.sparse.csr_array])
+@pytest.mark.parametrize(("rows", "columns", "targets"), [(600, 30, 3), (250, 700, 1), (250, 700, 20)])
+def test_normal_equations_read_every_layout_and_keep_a_large_mean_apart(rows, columns, targets, form):
+    random = np.random.default_rng(0)
+    design = (random.normal(size=(rows, columns)) + 1000).astype(np.float32).astype(float)
+    y, weights = random.normal(size=(rows, targets)), random.integers(0, 3, rows)
+    found = ours.Ridge(3).fit(form(design), y + 1e6, weights)
+    expected = linear_model.Ridge(3, solver="svd").fit(design, y, weights)
+    assert "one factorisation" in found.message_
+    assert_allclose(found.coef_, expected.coef_, atol=1e-8)
+    assert_allclose(found.intercept_, expected.intercept_ + 1e6, rtol=1e-7)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_large_sparse_wide_ridge_is_solved_by_conjugate_gradients(intercept):
+    design = scipy.sparse.random_array((120, 9000), density=0.01, format="csr", rng=0)
+    data = (TARGETS["several"], np.floor(WEIGHTS))
+    found = ours.Ridge(fit_intercept=intercept).fit(design, *data)
+    assert found.solver_ == "cg"
+    assert_same_fit(found, linear_model.Ridge(fit_intercept=intercept).fit(design.toarray(), *data), 1e-7)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("LogisticRegression", "two"), ("LogisticRegression", "three"), ("PoissonRegressor", "counts")],
+)
+def test_a_wide_fit_starts_from_the_best_sum_of_its_rows(name, target, intercept):
+    design = np.random.default_rng(0).normal(size=(30, 180)) + 2
+    design[1] = design[0]
+    data = (design, TARGETS[target][:30], WEIGHTS[:30])
+    found = getattr(ours, name)(fit_intercept=intercept).fit(*data)
+    assert np.max(found.n_iter_) <= 3
+    assert_same_fit(found, getattr(linear_model, name)(fit_intercept=intercept, **NEWTON).fit(*data), 1e-8)
+
+
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize(("rows", "columns"), [(3000, 400), (500, 1900), (900, 6000)])
+def test_a_sparse_lasso_with_hundreds_in_use_reaches_the_minimum(rows, columns, positive):
+    design = scipy.sparse.random_array((rows, columns), density=20 / columns, format="csc", rng=0)
+    y = design @ np.sin(np.arange(columns))
+    found = ours.Lasso(0.2 / rows, positive=positive).fit(design, y)
+    assert np.count_nonzero(found.coef_) > 200
+    pulls, used = design.T @ (y - found.predict(design)), found.coef_ != 0
+    assert_allclose(pulls[used], 0.2 * (1 if positive else np.sign(found.coef_[used])), atol=1e-5)
+    assert (pulls if positive else abs(pulls)).max() < 0.2 + 1e-5
+
+
+def test_a_wide_design_can_fit_exactly_with_no_negative_coefficient():
+    design = np.random.default_rng(0).normal(size=(20, 500))
+    found = ours.LinearRegression(positive=True).fit(design, TARGETS["one"][:20])
+    assert found.coef_.min() == 0
+    assert_allclose(found.predict(design), TARGETS["one"][:20], atol=1e-9)
+
+
+def test_a_warm_start_is_brought_within_the_bounds():
+    model = ours.Lasso(0.01, warm_start=True).fit(X, TARGETS["one"])
+    assert model.coef_.min() < 0
+    model.set_params(positive=True).fit(X, TARGETS["one"])
+    assert_same_fit(model, linear_model.Lasso(0.01, positive=True, **TIGHT).fit(X, TARGETS["one"]))
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, np.asfortranarray, np.float32, np.int64, scipy.sparse.csr_array]
+)
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        *(("LinearRegression", target) for target in ("one", "column", "several")),
+        *(("LogisticRegression", target) for target in ("two", "three")),
+        ("PoissonRegressor", "counts"),
+    ],
+)
+def test_predictions_are_those_of_scikit_learn_for_the_same_coefficients(name, target, form):
+    found, expected = (getattr(home, name)().fit(form(X), TARGETS[target]) for home in (ours, linear_model))
+    found.coef_, found.intercept_ = expected.coef_, expected.intercept_
+    rows = form(np.tile(3 * X, (5, 1)))
+    for method in ("predict_proba", "decision_function") if name == "LogisticRegression" else ("predict",):
+        values = getattr(expected, method)(rows)
+        assert_allclose(getattr(found, method)(rows), values, rtol=1e-5, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize(("value", "words"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_a_prediction_refuses_a_value_that_is_not_finite_even_in_an_idle_column(value, words):
+    model = ours.LogisticRegression(C=1e-3, l1_ratio=1).fit(X, TARGETS["two"])
+    assert not model.coef_.any()
+    with pytest.raises(ValueError, match=words):
+        model.predict_proba(np.vstack([X, [0, 0, 0, value, 0]]))
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("apart", "order"), [(1, "C"), (1, "F"), (1e-3, "C"), (0, "C")])
+def test_hundreds_of_columns_get_the_shortest_fit_however_alike_two_are(apart, order, intercept):
+    random = np.random.default_rng(0)
+    design, y = random.normal(size=(400, 260)), random.normal(size=400)
+    design[:, 9] = design[:, 5] + apart * design[:, 9]
+    data = (np.asarray(design, order=order), y, random.uniform(0, 3, 400))
+    found = ours.LinearRegression(fit_intercept=intercept).fit(*data)
+    assert apart == 0 or "one factorisation" in found.message_
+    assert_same_fit(found, linear_model.LinearRegression(fit_intercept=intercept).fit(*data), 1e-8)
+    assert len(found.summary().names) == 260 + intercept
+
+
+def test_a_wide_logistic_fit_makes_good_a_start_in_single_precision():
+    random = np.random.default_rng(0)
+    design, y = random.normal(size=(600, 1400)), random.integers(0, 2, 600)
+    found = ours.LogisticRegression().fit(design, y)
+    misses = y - found.predict_proba(design)[:, 1]
+    assert_allclose(found.coef_[0], design.T @ misses, atol=1e-8)
+    assert misses.sum() == pytest.approx(0, abs=1e-8)
