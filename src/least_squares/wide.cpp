@@ -89,7 +89,8 @@ double wide_work(const System& system, std::size_t sides) {
   if (rows >= size || system.ranks().count() > 1 || system.longest() < 1e-70 || system.longest() > 1e70 ||
       rows * (survey.rows_in_place ? rows : size) > most_dense_entries)
     return infinity;
-  const double fetching = survey.stored ? 0 : rows * survey.pass_work / 2;
+  const double fetching =
+      (survey.rows_in_place ? 0 : 4 * rows * size) + (survey.stored ? 0 : rows * survey.pass_work / 2);
   return rows * size * (rows + 100 + 6 * static_cast<double>(sides)) / 64 + rows * rows * rows / 150 +
          fetching;
 }

@@ -1,14 +1,13 @@
 """Least-squares systems that are built around their answer, in every form that `lstsq` takes.
 
-x solves min ‖Ax − b‖² + λ²‖x‖² if b = Ax + r with Aᵀr = λ²x, and is the shortest if it is a combination of rows.
+x solves min ‖Ax − b‖² + λ²‖x‖² if b = Ax + r with Aᵀr = λ²x, and is the shortest if x = Aᵀy.
 """
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse
-from scipy.sparse.linalg import aslinearoperator
-
 import thalweg
+from scipy.sparse.linalg import aslinearoperator
 
 from .harness import Trial, powers_of_ten
 
@@ -29,8 +28,8 @@ def solve(random, a, b, x, method=None, damp=0):
         options["x0"] = x * random.normal(size=x.shape)
     result = thalweg.lstsq(form(a), b, **options)
     error = np.linalg.norm(result.x - x) / np.linalg.norm(x)
-    story = f"{a.shape} as {form.__name__}, damp {damp:.0e}, `{result.method}`, error {error:.1e}. {result.message}"
-    return Trial(result.outcome, error <= 2e-6, story=story)
+    story = f"{a.shape} as {form.__name__}, damp {damp:.0e}, error {error:.1e} by `{result.method}`."
+    return Trial(result.outcome, error <= 2e-6, story=f"{story} {result.message}")
 
 
 def some_method(random):
@@ -112,7 +111,7 @@ def low_rank(random):
 
 
 def with_copies(random, basis, copies, decades):
-    """Repeats some columns, each in its own units. The shortest x shares a weight out in proportion to them."""
+    """Repeats some columns in other units. The shortest x shares a weight out in proportion to those."""
     rank = basis.shape[1]
     sources = random.permutation(np.r_[np.arange(rank), random.integers(rank, size=copies)])
     units = 2.0 ** np.round(np.log2(powers_of_ten(random, -decades, decades, rank + copies)))
@@ -169,7 +168,7 @@ def penalised(random):
 
 
 def at_the_limit_of_precision(random):
-    """Held exactly, with condition numbers up to 1e13. A run may rightly stall, so only its claim is judged."""
+    """Held exactly, with condition numbers up to 1e13. A run may stall, so only its claim is judged."""
     rows, size = random.choice([8, 16, 64]), random.choice([4, 8, 16])
     rank = min(rows, size) - random.choice([0, 0, 1, 3])
     left, right = scipy.linalg.hadamard(rows), scipy.linalg.hadamard(size)[:, :rank]
