@@ -48,16 +48,19 @@ def targets_of(score: Any, random: np.random.Generator) -> dict[str, Any]:
     }
 
 
+def settled_seconds(work: Callable[[], object], repeats: int) -> float:
+    time.sleep(0.2)  # After NumPy's last product its idle threads spin for a while.
+    return best_seconds(work, repeats)
+
+
 def seconds(model: Any, x: Any, y: Any, repeats: int) -> float:
-    return best_seconds(lambda: model.fit(x, y), repeats)
+    return settled_seconds(lambda: model.fit(x, y), repeats)
 
 
 def peer_seconds(work: Callable[[], object], repeats: int) -> float:
     with threadpool_limits(1):
         alone = best_seconds(work, repeats)
-    best = min(alone, best_seconds(work, min(repeats, 20)))
-    time.sleep(0.15)  # Its idle threads spin for a while, and would slow the next run.
-    return best
+    return min(alone, best_seconds(work, min(repeats, 20)))
 
 
 def compare(
@@ -166,7 +169,10 @@ def predictions() -> Iterator[Row]:
             for home in (ours, linear_model)
         )
         yield Row(
-            f"`{name}.{method}`, 1e6 × 20", best_seconds(mine), {"scikit-learn": peer_seconds(theirs, 3)}, 2
+            f"`{name}.{method}`, 1e6 × 20",
+            settled_seconds(mine, 3),
+            {"scikit-learn": peer_seconds(theirs, 3)},
+            2,
         )
 
 

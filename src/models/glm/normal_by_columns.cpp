@@ -121,9 +121,10 @@ MatrixView<const double> sum_misses(Problem& problem, MatrixView<const double> t
       products.add_rows(sums, misses);
     }
   };
+  // With few targets the products are brief, and the block must stay in the cache between them.
+  const std::size_t height = count < 8 ? Block::best_height(problem.design) : Block::most_rows;
   const double work = 1 + static_cast<double>(count) / 8;
-  return {problem.likelihood.pass((width + 1) * count, Block::most_rows, work, add_share).data(), width + 1,
-          count};
+  return {problem.likelihood.pass((width + 1) * count, height, work, add_share).data(), width + 1, count};
 }
 
 // Takes one target's Newton step and sets its loss. Returns the relative size of the step.
