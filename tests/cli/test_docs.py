@@ -6,15 +6,16 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These wait for a browser, take many seconds, or need the reader's own files.
-LEFT_OUT = re.compile(r"^(explore(?!.*--export)|pde|cancel-echo)")
+# These wait for a browser, or need the reader's own files.
+LEFT_OUT = re.compile(r"^(explore(?!.*--export)|cancel-echo)")
 
 
 def commands_of(page):
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ")
     found = re.findall(r"^(?:thalweg|scripts/run) (.*)", lines, re.MULTILINE)
-    return [] if page.name == "pde.md" else [line for line in found if not LEFT_OUT.match(line)]
+    slow = page.name == "pde.md"
+    return [] if slow else [line for line in found if not LEFT_OUT.match(line)]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
