@@ -97,15 +97,17 @@ SF_INFO output_format(const std::string& path, SF_INFO info) {
 
 /// By the header of a WAV or AIFF file, or 0. libsndfile itself cuts its count of frames down to what is
 /// there.
-double promised_seconds(SNDFILE* file) {
+double promised_seconds(SNDFILE* file, int sample_rate) {
   // Programs that write to a pipe put about 2 or 4 GB for a length that they do not know.
   constexpr unsigned unknown_length = 0x7e000000;
   for (const SF_CHUNK_INFO& name : {SF_CHUNK_INFO{"data", 4}, SF_CHUNK_INFO{"SSND", 4}}) {
     const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file, &name);
     SF_CHUNK_INFO chunk{};
     if (!found || sf_get_chunk_size(found, &chunk) != SF_ERR_NO_ERROR) continue;
-    const int byte_rate = sf_current_byterate(file);  // Rounded down.
-    if (byte_rate > 0 && chunk.datalen < unknown_length) return chunk.datalen / (byte_rate + 1.0);
+    const int byte_rate = sf_current_byterate(file);
+    // That of a compressed format has been rounded down.
+    const double at_most = byte_rate + (byte_rate % sample_rate == 0 ? 0 : 1);
+    if (byte_rate > 0 && chunk.datalen < unknown_length) return chunk.datalen / at_most;
   }
   return 0;
 }
@@ -160,7 +162,7 @@ std::size_t SoundReader::read(std::span<double> frames) {
 std::optional<std::string> SoundReader::note_on_early_end() const {
   constexpr double padding_seconds = 0.002;
   const double held = static_cast<double>(frames_read_) / info_.samplerate;
-  const double promised = promised_seconds(file_.get());
+  const double promised = promised_seconds(file_.get(), info_.samplerate);
   if (!ended_ || promised < held + padding_seconds) return {};
   return fmt::format("The sound in {} is cut off: it ends after {:.3f} s, but its header promises {:.3f} s.",
                      path_ == "-" ? "standard input" : path_, held, promised);
