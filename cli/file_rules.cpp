@@ -1,10 +1,14 @@
 #include "file_rules.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 #include <thalweg/base/error.hpp>
 #include <thalweg/io/file_path.hpp>
+#include <thalweg/io/output_file.hpp>
 
 namespace thalweg::cli {
 namespace {
@@ -56,7 +60,10 @@ void settle_files(const std::vector<Option>& files, Arguments& arguments) {
   for (const Option& file : files) {
     const std::string path = *arguments.text(file.name);
     if (file.kind != Kind::output_file) continue;
-    if (path == "-" || descriptor_named(path) == STDOUT_FILENO || same_file(path, standard_output))
+    const std::optional<int> descriptor = descriptor_named(path);
+    // Later that number could belong to another of the command's files.
+    if (descriptor && fcntl(*descriptor, F_GETFD) < 0) throw WriteError(path, EBADF);
+    if (path == "-" || descriptor == STDOUT_FILENO || same_file(path, standard_output))
       arguments.give_standard_output_to(file.name);
   }
   refuse_shared_stream(files, arguments, Kind::input_file);

@@ -12,7 +12,7 @@ namespace thalweg::cli {
 std::vector<Option> files_given(const Command& command, const Arguments& arguments);
 
 /// Spells every output that leads to standard output as `-`. Then throws an Error if an output is also an
-/// input or another output, or if two files need the same standard stream.
+/// input, another output or a closed descriptor, or if two files need the same standard stream.
 void settle_files(const std::vector<Option>& files, Arguments& arguments);
 
 /// For an input that the command line does not show: throws an Error if it is one of the outputs.

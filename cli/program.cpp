@@ -22,10 +22,11 @@
 namespace thalweg::cli {
 namespace {
 
-// A file would otherwise be opened under the number of a closed stream, and be printed into.
+// A file would otherwise be opened under the number of a closed stream, and be printed into. Input and
+// results still fail there, but whoever closes standard error only wants no remarks.
 void plug_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
   }
 }
 

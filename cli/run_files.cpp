@@ -113,7 +113,7 @@ int RunFiles::finish(int status, const Json& report, FunctionRef<std::string()> 
   const bool as_json = arguments_.has("--json");
   if (failure_) {
     // The result may have taken hours, so it is shown beside the error.
-    if (!as_json) std::fputs(printable(text()).c_str(), stderr);
+    std::fputs(printable(as_json ? report.text() + '\n' : text()).c_str(), stderr);
     throw Error(*failure_);
   }
   std::signal(SIGPIPE, SIG_DFL);

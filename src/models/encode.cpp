@@ -122,7 +122,8 @@ void make_dense_room(const Table& table, std::size_t rows, std::size_t width, De
 void fill_columns(const Route& route, Rows rows, ColumnBlock& block) {
   const double* values = route.column->values.data();
   if (!route.is_text()) {
-    std::ranges::transform(rows, block.column(route.first).begin(), [=](std::size_t row) { return values[row]; });
+    std::ranges::transform(rows, block.column(route.first).begin(),
+                           [=](std::size_t row) { return values[row]; });
   } else if (route.width > 0) {
     // A row at the baseline writes a zero, since a branch here would often be mispredicted.
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include <thalweg/base/error.hpp>
@@ -81,9 +82,10 @@ void scale_far_values(float* scaled, MatrixView<const T> inputs, std::size_t row
   for (std::size_t j = 0; j < inputs.columns; ++j) {
     if (std::abs(scaled[j]) <= Scaling::linear_range) continue;
     const double value = inputs(row, j);
-    if (scaling.compresses) {
+    if (scaling.compresses && std::isfinite(value)) {
       const double far = (value - scaling.centres[j]) / scaling.spreads[j];
-      const double excess = std::abs(far) - Scaling::linear_range;
+      const double excess =
+          std::fmin(std::abs(far), std::numeric_limits<double>::max()) - Scaling::linear_range;
       scaled[j] = static_cast<float>(std::copysign(Scaling::linear_range + std::log1p(excess), far));
     }
     if (std::isfinite(scaled[j])) continue;

@@ -1,11 +1,11 @@
 """Nothing that was there before is lost, and a write that fails never passes for a success."""
 
+import fcntl
 import json
 import os
 import resource
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -59,7 +59,7 @@ class Folder:
     def contents(self):
         return {file.name: file.read_bytes() for file in self.path.iterdir() if file.is_file()}
 
-    def start(self, line, most_bytes=resource.RLIM_INFINITY):
+    def start(self, line, most_bytes=None):
         """The line may redirect, as in a shell."""
         return subprocess.Popen(
             ["bash", "-fc", f'exec "$0" {line}', self.program],
@@ -88,7 +88,8 @@ class Folder:
 
 
 def prepare_child(most_bytes):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    if most_bytes is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -116,9 +117,23 @@ def test_a_report_that_cannot_be_printed_is_an_error(folder, words, redirection)
     assert "annot write" in folder.refusal(f"{words} {redirection}")
 
 
-def test_a_closed_stream_does_not_print_into_a_file(folder):
-    folder.run("explore line.csv --target y --steps 2 --rate 0.1 --export out.html 2>&-")
-    assert folder.contents().get("out.html", b"<!doctype").startswith(b"<!doctype")
+def test_closed_standard_error_only_silences_the_remarks(folder):
+    assert (
+        folder.run("explore line.csv --target y --steps 2 --rate 0.1 --export out.html 2>&-").returncode == 0
+    )
+    assert folder["out.html"].startswith(b"<!doctype")
+
+
+@pytest.mark.parametrize("descriptor", [3, 4])
+def test_a_descriptor_that_was_not_given_is_not_taken_for_another_output(folder, descriptor):
+    line = f"fit line.csv --target y --save model.json --path /dev/fd/{descriptor}"
+    assert "Bad file descriptor" in folder.refusal(line)
+
+
+def test_a_failed_output_does_not_cost_the_result_in_json(folder):
+    done = folder.run(f"{BOWL} --plot /dev/full --json")
+    assert (done.returncode, json.loads(done.stdout)["file"]) == (2, "/dev/full")
+    assert json.loads(done.stderr)["parameters"] == pytest.approx({"x": 0, "y": 0}, abs=1e-9)
 
 
 def test_one_failed_output_does_not_cost_the_others(folder):
@@ -139,11 +154,6 @@ def test_a_reader_that_leaves_does_not_cost_the_other_outputs(folder):
     assert folder["out.svg"].endswith(b"</svg>\n")
 
 
-def bytes_written(process):
-    with open(f"/proc/{process.pid}/io") as counts:
-        return int(dict(line.split(":") for line in counts)["wchar"])
-
-
 @pytest.mark.parametrize("killer", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_kill_in_mid_write_leaves_the_old_file_and_nothing_else(folder, killer):
     try:
@@ -154,10 +164,9 @@ def test_a_kill_in_mid_write_leaves_the_old_file_and_nothing_else(folder, killer
     before = folder.contents()
     header = folder["mic.wav"][:40] + (2**30).to_bytes(4, "little")
     with folder.start("cancel-echo --far far.wav --mic - --out out.wav") as process:
-        process.stdin.write(header + bytes(60_000))
+        # This is several times what a pipe holds, so most of it has been cleaned and written on return.
+        process.stdin.write(header + bytes(4 * fcntl.fcntl(process.stdin, fcntl.F_GETPIPE_SZ)))
         process.stdin.flush()
-        while process.poll() is None and bytes_written(process) < 10_000:
-            time.sleep(0.002)
         process.send_signal(killer)
         process.communicate(bytes(60_000))
     assert process.returncode in (-killer, 128 + killer)
@@ -253,6 +262,16 @@ def test_the_owner_and_the_permissions_are_kept(folder):
     after = file.stat()
     assert after.st_size > 0
     assert (after.st_mode, after.st_uid, after.st_gid) == (before.st_mode, before.st_uid, before.st_gid)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+@pytest.mark.parametrize("locked", ["sub", "sub/out.csv"])
+def test_a_file_or_folder_that_is_read_only_is_left_alone(folder, locked):
+    (folder.path / "sub").mkdir()
+    folder["sub/out.csv"] = OLD
+    (folder.path / locked).chmod(0o555)
+    assert "Permission denied" in folder.refusal(f"{BOWL} --path sub/out.csv")
+    assert folder["sub/out.csv"] == OLD
 
 
 @pytest.mark.parametrize("path", ["absent/out", "line.csv/out", ".", "new/", "loop", "n" * 300, "/dev/fd/9"])

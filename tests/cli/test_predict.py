@@ -139,3 +139,11 @@ def test_a_long_table_keeps_its_order_levels_and_line_numbers(thalweg, tmp_path)
         None if x == "" else 2 * x + effects[level] for x, level in rows
     ]
     assert "line 60002" in thalweg.error("predict", "long.json", "-", stdin=text + "1,e,\r\n")
+
+
+def test_a_network_answers_for_any_finite_input(thalweg):
+    table = "x,y\n" + "".join(f"{i / 100},{i % 5}\n" for i in range(20))
+    words = ["--target", "y", "--model", "network", "--hidden", 4, "--activation", "tanh", "--epochs", 1]
+    thalweg.json("fit", "-", *words, "--save", "net.json", stdin=table)
+    far, farthest = thalweg.json("predict", "net.json", "-", stdin="x\n1e306\n1.7e308\n")["prediction"]
+    assert farthest == pytest.approx(far, rel=1e-3)

@@ -83,7 +83,8 @@ std::size_t leave_all(std::size_t rows, std::uint32_t* rows_left) {
 }
 
 #if HWY_TARGET == HWY_SCALAR
-std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& /*lane*/, double* /*values*/, std::uint32_t* rows_left) {
+std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& /*lane*/, double* /*values*/,
+                               std::uint32_t* rows_left) {
   return leave_all(cells.rows, rows_left);
 }
 #else
@@ -123,8 +124,9 @@ HWY_INLINE bool take_digits(std::string_view cell, char mark, std::size_t& place
   const hn::Full128<Byte> d;
   const std::size_t negative = *cell.data() == '-', size = cell.size() - negative;
   const auto own = hn::Load(d, lookups[std::min(size, longest)].own_bytes.data());
-  const auto bytes = hn::And(
-      own, hn::Xor(hn::LoadU(d, reinterpret_cast<const Byte*>(cell.end()) - longest), hn::Set(d, '0')));
+  const auto bytes =
+      hn::And(own, hn::Xor(hn::LoadU(d, reinterpret_cast<const Byte*>(cell.data()) + cell.size() - longest),
+                           hn::Set(d, '0')));
   place = std::countr_zero(places_of(static_cast<char>(mark ^ '0'), d, bytes) | Bits{1} << longest);
   const auto digits = hn::TableLookupBytesOr0(bytes, hn::Load(d, lookups[place].without_mark.data()));
   hn::Store(digits, d, reinterpret_cast<Byte*>(&batch.digits[2 * at]));
@@ -186,7 +188,8 @@ HWY_INLINE std::size_t read_knowing(PlainRows::Cells cells, char mark, double* v
 std::size_t read_short_numbers(PlainRows::Cells cells, const Lane& lane, double* values,
                                std::uint32_t* rows_left) {
   // A column that was written with every digit is not worth the try.
-  if (cells.raw(0).size() > longest + 1 && cells.raw(cells.rows - 1).size() > longest + 1) return leave_all(cells.rows, rows_left);
+  if (cells.raw(0).size() > longest + 1 && cells.raw(cells.rows - 1).size() > longest + 1)
+    return leave_all(cells.rows, rows_left);
   if (lane.known == both_alike) return read_knowing<both_alike>(cells, lane.decimal_mark, values, rows_left);
   if (lane.known == both_unlike)
     return read_knowing<both_unlike>(cells, lane.decimal_mark, values, rows_left);

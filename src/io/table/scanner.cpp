@@ -62,7 +62,8 @@ void Scanner::read(std::span<const Chunk> chunks) {
   for (const Chunk& chunk : chunks) {
     Splitter splitter(request_.source.lines(chunk.bytes, buffer), request_.layout.separator, chunk.line);
     // Where most numbers are too long for the vector code, to find the cells first gains nothing.
-    const bool short_cells = chunk.bytes.size() <= (PlainRows::longest_number + 1) * lanes_.size() * (chunk.lines + 1);
+    const bool short_cells =
+        chunk.bytes.size() <= (PlainRows::longest_number + 1) * lanes_.size() * (chunk.lines + 1);
     while (!splitter.done()) {
       const std::string_view rest(splitter.position(), splitter.end());
       const std::string_view block = rest.substr(0, next_line(rest, std::min(block_bytes, rest.size())));
@@ -83,7 +84,8 @@ bool Scanner::read_plain_rows(PlainRows& plain, std::string_view lines, Splitter
   for (std::size_t c = 0; c < lanes_.size(); ++c) {
     // The few rows of a wide table are too short a run for the processor's own prefetching.
     const double* soon = lanes_[std::min(c + 4, lanes_.size() - 1)].values;
-    for (std::size_t i = 0; soon && i < std::min<std::size_t>(count + 7, 32); i += 8) __builtin_prefetch(soon + first + i, 1);
+    for (std::size_t i = 0; soon && i < std::min<std::size_t>(count + 7, 32); i += 8)
+      __builtin_prefetch(soon + first + i, 1);
     if (lanes_[c].values) read_plain_column(plain, plain.cells(c), lanes_[c]);
   }
   rows_.end += count;

@@ -65,8 +65,7 @@ TableStream::TableStream(const std::string& path, const TableOptions& options, c
   const std::size_t whole =
       state.ended ? state.text.size() : state.text.find_last_of("\r\n", state.text.size() - 2);
   const std::string_view head =
-      state.text
-          .substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
+      state.text.substr(0, whole < state.text.size() ? next_line(state.text, whole) : whole);
   state.reader.emplace(Source(state.input.name(), head), options, choice, true);
   state.drop(state.reader->layout().begin);
   state.line = state.reader->layout().first_line;
