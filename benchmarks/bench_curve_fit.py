@@ -1,13 +1,12 @@
 """`thalweg.curve_fit` beside SciPy's, each with its defaults."""
 
-from harness import BUILD, Row, main  # isort: skip
+from harness import BUILD, Row, main, seconds_each  # isort: skip
 
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bench_python import seconds_each
 from scipy import optimize, special
 
 sys.path.insert(0, str(BUILD / "python"))

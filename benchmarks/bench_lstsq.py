@@ -1,10 +1,8 @@
 """`thalweg.lstsq` beside NumPy and SciPy, over many shapes and layouts."""
 
-from harness import BUILD, Row, best_seconds, main  # isort: skip
+from harness import BUILD, Row, main, seconds_each  # isort: skip
 
 import sys
-import time
-import timeit
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,15 +14,6 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator, lsmr, lsqr
 sys.path.insert(0, str(BUILD / "python"))
 
 import thalweg
-
-
-def seconds_each(work: Callable[[], object]) -> float:
-    time.sleep(0.15)  # The idle threads of whoever ran last spin for a while, and take a core.
-    once = best_seconds(work, 1)
-    if once > 0.3:
-        return once
-    calls = max(1, int(0.005 / once))
-    return min(timeit.repeat(work, number=calls, repeat=2 if once > 0.05 else 7)) / calls
 
 
 def distance(x: Any, answer: Any) -> float:
@@ -106,9 +95,21 @@ def iterative_row(work: str, a: Any, b: Any, x: Any, scales: Any = None) -> Row:
     def by_lsqr(steps: int) -> Any:
         return scales * lsqr(operator, b, atol=0, btol=0, conlim=0, iter_lim=steps)[0]
 
-    steps = next(k for k in range(20, 200) if distance(by_lsmr(k), x) <= max(error, 1e-14))
-    peers = {"SciPy lsmr": seconds_each(lambda: by_lsmr(steps)), "lsqr": seconds_each(lambda: by_lsqr(steps))}
-    note = f"error {error:.0e} by `{result.method}` in {result.nfev} passes; SciPy takes {steps} steps"
+    def fewest_steps(solve: Callable[[int], Any], guess: int) -> int:
+        def enough(steps: int) -> bool:
+            return distance(solve(steps), x) <= max(error, 1e-14)
+
+        if not enough(guess):
+            return next(steps for steps in range(guess + 1, 200) if enough(steps))
+        return next(steps for steps in range(guess, 0, -1) if not enough(steps - 1))
+
+    of_lsmr = fewest_steps(by_lsmr, 20)
+    of_lsqr = fewest_steps(by_lsqr, of_lsmr)
+    peers = {
+        "SciPy lsmr": seconds_each(lambda: by_lsmr(of_lsmr)),
+        "lsqr": seconds_each(lambda: by_lsqr(of_lsqr)),
+    }
+    note = f"error {error:.0e} by `{result.method}` in {result.nfev} passes; SciPy's {of_lsmr} and {of_lsqr}"
     return Row(work, seconds_each(lambda: thalweg.lstsq(a, b)), peers, 2, note=note)
 
 

@@ -1,11 +1,10 @@
 """The Python package beside SciPy: small functions, and the import."""
 
-from harness import BUILD, Row, best_seconds, main  # isort: skip
+from harness import BUILD, Row, main, seconds_each  # isort: skip
 
 import subprocess
 import sys
-import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,6 @@ import thalweg
 
 # With less, L-BFGS-B stops short of our accuracy.
 TIGHT = {"ftol": 1e-15, "gtol": 1e-8}
-
-
-def seconds_each(work: Callable[[], object]) -> float:
-    calls = max(1, int(0.02 / best_seconds(work, 1)))
-    return min(timeit.repeat(work, number=calls, repeat=7)) / calls
 
 
 def valley(x: Any) -> Any:

@@ -10,6 +10,7 @@ import re
 import subprocess
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +65,16 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def seconds_each(work: Callable[[], object]) -> float:
+    """For work in this process, which may be too brief to time once."""
+    time.sleep(0.15)  # The idle threads of whoever ran last spin for a while, and take a core.
+    once = best_seconds(work, 1)
+    if once > 0.3:
+        return once
+    calls = max(1, int(0.01 / once))
+    return min(timeit.repeat(work, number=calls, repeat=2 if once > 0.05 else 7)) / calls
 
 
 def run_json(program: str, *words: object) -> Any:

@@ -48,9 +48,8 @@ class Result(Shown):
         """Takes over the dictionary."""
         if "diagnosis" in fields:
             fields["diagnosis"] = Analysis.of(fields["diagnosis"])
-        result = object.__new__(
-            cls
-        )  # Twenty keywords would take as long to pass as a small problem to solve.
+        # Twenty keywords would take as long to pass as a small problem to solve.
+        result = object.__new__(cls)
         fields.update(more)
         result.__dict__ = fields
         return result

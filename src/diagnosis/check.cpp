@@ -74,9 +74,9 @@ void narrow_units(Sampler& sampler, const Sample& point) {
 // With the whole Hessian. Returns nothing if the quick check has settled it.
 std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& second, Finding& finding,
                                         bool may_pass, std::optional<LocalModel> earlier) {
-  const auto passes = [&](LocalModel& model, auto... allowed_miss) {
+  const auto passes = [&](LocalModel& model, double allowed_miss = 0.2) {
     const auto error =
-        may_pass ? pin_down(sampler, model, second.accuracy(), finding.best, allowed_miss...) : std::nullopt;
+        may_pass ? pin_down(sampler, model, second.accuracy(), finding.best, allowed_miss) : std::nullopt;
     if (error) finding.kind = Finding::Kind::minimum;
     finding.error = error.value_or(infinity);
     return error.has_value();

@@ -10,7 +10,7 @@ namespace thalweg {
 /// holds one minimum. If so, moves the point onto it and returns the relative error that remains.
 /// What is foretold along a random direction may be off by the share `allowed_miss`.
 std::optional<double> pin_down(Sampler& sampler, LocalModel& model, double hessian_accuracy, Sample& point,
-                               double allowed_miss = 0.2);
+                               double allowed_miss);
 
 /// The relative error within which a parameter counts as found.
 double tolerance_of(const Sampler& sampler);

@@ -78,6 +78,7 @@ void solve_triangle(Half half, MatrixView<const double> triangle, Span b) {
 }
 
 void solve_triangle(Half half, MatrixView<const double> triangle, View sides) {
+  if (sides.rows == 0) return;
   if (sides.rows == 1) return solve_triangle(half, triangle, Span(sides.data, sides.columns));
   const Range all{0, sides.columns};
   const std::size_t parts = part_count(sides.rows * sides.columns * sides.columns / 16);

@@ -9,8 +9,8 @@ struct Choice {
   std::string_view method;
   std::unique_ptr<SampleStepper> stepper;
   std::optional<LocalModel> hessian;  ///< At its start, if that was dear to measure and may serve the check.
-  std::optional<std::size_t>
-      patience;  ///< The steps after which it is worth measuring the Hessian after all.
+  /// The steps after which it is worth measuring the Hessian after all.
+  std::optional<std::size_t> patience;
 };
 
 /// The default for a loss: BFGS from the measured Hessian for a few parameters, and L-BFGS in estimated

@@ -24,6 +24,19 @@ def test_normal_equations_read_every_layout_and_keep_a_large_mean_apart(rows, co
     assert_allclose(found.intercept_, expected.intercept_ + 1e6, rtol=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("columns", [40, 300])
+def test_a_total_of_parts_of_many_sizes_is_seen_to_depend_on_them(columns, seed):
+    """No pivot of the Hessian is small here, though it is singular."""
+    random = np.random.default_rng(seed)
+    design = random.normal(size=(700, columns))
+    design[:, 0] = design[:, 1:8] @ 0.1 ** np.arange(7)
+    exact = design @ random.normal(size=columns)
+    for y in (exact, np.column_stack([exact, exact + random.normal(size=700)])):
+        shortest = np.linalg.lstsq(design - design.mean(axis=0), y - y.mean(axis=0), rcond=1e-12)[0]
+        assert_allclose(ours.LinearRegression().fit(design, y).coef_, shortest.T, atol=1e-7)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_a_large_sparse_wide_ridge_is_solved_by_conjugate_gradients(intercept):
     design = scipy.sparse.random_array((120, 9000), density=0.01, format="csr", rng=0)

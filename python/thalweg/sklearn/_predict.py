@@ -27,9 +27,8 @@ def predict(estimator: Any, X: Any, family: str) -> Any:
         return None
     if not 0 < outputs <= _MOST_OUTPUTS or np.shape(intercepts) not in ((), (outputs,)):
         return None
-    if (
-        columns > 2000 and X.size < 8 * columns
-    ):  # Copying the coefficients would take longer than the product.
+    # With so few values, copying the coefficients would take longer than the product.
+    if columns > 2000 and X.size < 8 * columns:
         return None
     table = np.empty((outputs, columns + 1))
     table[:, :-1], table[:, -1] = slopes, intercepts

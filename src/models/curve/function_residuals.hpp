@@ -46,8 +46,8 @@ class FunctionResiduals final : public RowResiduals {
 
   const CurveFunction& function_;
   const Bounds& bounds_;
-  Matrix
-      slopes_;  ///< A row for each parameter, and then the five that the spans share, to allocate but once.
+  /// A row for each parameter, and then the five that the spans share, to allocate but once.
+  Matrix slopes_;
   Differences differences_;  ///< Its point is the centre, where the slopes were taken.
   Span residuals_;           ///< At the centre.
   Span other_values_, work_;

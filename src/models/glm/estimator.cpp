@@ -14,7 +14,8 @@
 
 #include "models/glm/flat.hpp"
 #include "models/glm/methods.hpp"
-#include "models/glm/wide.hpp"
+#include "models/glm/shortest.hpp"
+#include "models/glm/wide_rows.hpp"
 
 namespace thalweg {
 namespace {
@@ -91,6 +92,13 @@ bool is_wide(const Observations& data) {
   return rows_of(data.design) <= columns_of(data.design) + unweighted;
 }
 
+// A rank-revealing QR finds dependent columns that no single pivot of the Hessian shows.
+void retry_with_a_copy(GlmFit& fit, const Observations& data, const GlmOptions& options) {
+  glm::Problem problem(data, options);
+  if (!glm::WideRows::may_be_dense(problem.design)) return;
+  if (GlmFit other = glm::fit_shortest(problem); other.outcome == Outcome::converged) fit = std::move(other);
+}
+
 }  // namespace
 
 GlmFit fit_estimator(Observations data, const GlmOptions& options, bool positive) {
@@ -100,16 +108,19 @@ GlmFit fit_estimator(Observations data, const GlmOptions& options, bool positive
   const Vector weights = weights_for_every_class(data, options.form);
   if (!weights.empty()) data.weights = weights;
   if (positive) return fit_positive(data, options);
-  if (options.form.family == Family::linear && options.l1 == 0 && options.l2 == 0 && is_wide(data)) {
+  const bool unpenalised = options.l1 == 0 && options.l2 == 0;
+  const bool least_squares = unpenalised && options.form.family == Family::linear;
+  if (least_squares && is_wide(data)) {
     glm::Problem problem(data, options);
-    return glm::fit_wide(problem);
+    return glm::fit_shortest(problem);
   }
   GlmFit fit = fit_glm(data, options);
   if (fit.separation) {
     make_finite(fit, data, options);
-  } else if (options.l1 == 0 && options.l2 == 0) {
+  } else if (unpenalised) {
     if (!fit.redundant.empty()) shorten(fit, data, options);
     if (options.form.outputs() > 1) centre_classes(fit.parameters, options.form.outputs());
+    if (least_squares && fit.outcome == Outcome::stalled) retry_with_a_copy(fit, data, options);
   }
   return fit;
 }

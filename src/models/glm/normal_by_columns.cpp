@@ -5,6 +5,7 @@
 #include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "least_squares/spectrum.hpp"
 #include "models/glm/factor.hpp"
 #include "models/glm/normal_equations.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 constexpr double good_error = 1e-11;
 constexpr double worst_error = 1e-7;
 constexpr int most_passes = 6;
+// Of a Hessian with a unit diagonal: well above what rounding in each precision can make up.
+constexpr double least_curvature_of_floats = 3e-5;
+constexpr double least_curvature_of_doubles = 1e-12;
 
 // A matrix over `values` with the rows of a dense block, and in its order.
 template <class T>
@@ -93,6 +97,22 @@ Hessian rough_hessian(Problem& problem) {
   copy(hessian.matrix.values(), sums);
   for (std::size_t a = 0; a < size; ++a) hessian.matrix(a, a) += 2 * problem.l2[hessian.slots.others[a]];
   return hessian;
+}
+
+// Along a direction whose curvature is only rounding, steps would be short and yet far from the answer. The
+// pivots need not show one: each of several columns may hide a part of it.
+bool curves_everywhere(Factor& factor, double least_curvature) {
+  if (factor.least_pivot() < least_curvature) return false;
+  const auto to_units = [&](Vector& v) {
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= std::sqrt(factor.diagonal()[j]);
+  };
+  const auto invert = [&](Vector& v, bool) {
+    to_units(v);
+    factor.solve(v);
+    to_units(v);
+  };
+  Random random(0);
+  return least_squares::largest_gain(factor.diagonal().size(), random, invert, 3) * least_curvature < 1;
 }
 
 // The weighted means of (1, z) times each target's miss, and in a last row of the miss's square. Of θ, only
@@ -185,11 +205,12 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
   // Single precision costs two or three passes more.
   if (problem.design.sparse() == nullptr && problem.size() > 200 + 24 * targets.columns) {
     Factor factor(problem, rough_hessian(problem));
-    if (auto fits = factor.least_pivot() > 1e-3 ? refine(problem, targets, factor, 1) : std::nullopt)
-      return fits;
+    if (curves_everywhere(factor, least_curvature_of_floats)) {
+      if (auto fits = refine(problem, targets, factor, 1)) return fits;
+    }
   }
   Factor factor(problem, hessian_of(problem, problem.likelihood, Vector(problem.size()), Slots::of(problem)));
-  if (factor.least_pivot() == 0) return {};
+  if (!curves_everywhere(factor, least_curvature_of_doubles)) return {};
   // Only rounding can spoil the first step. A bound on that may cost less than a second step.
   const double second_step = problem.likelihood.pass_cost() * (1 + static_cast<double>(targets.columns) / 4);
   const bool bounded = factoring_cost(problem.size(), 0) < second_step;

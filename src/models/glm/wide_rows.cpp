@@ -26,10 +26,14 @@ std::optional<DenseBlock> in_place(const DesignView& view) {
 WideRows::WideRows(const StandardDesign& design)
     : design_(design), dense_(in_place<double>(design.view)), centre_(design.centre) {
   if (!dense_) dense_ = in_place<float>(design.view);
-  if (dense_ || (design.sparse() != nullptr && design.rows * design.columns > most_filled_in)) return;
+  if (dense_ || !may_be_dense(design)) return;
   copy_ = filled_in();
   dense_ = std::as_const(copy_).view();
   std::ranges::fill(centre_, 0.0);
+}
+
+bool WideRows::may_be_dense(const StandardDesign& design) {
+  return design.sparse() == nullptr || design.rows * design.columns <= most_filled_in;
 }
 
 Matrix WideRows::filled_in() const {

@@ -13,6 +13,7 @@ class WideRows {
   explicit WideRows(const StandardDesign& design);
 
   /// False for a sparse design that is not small.
+  static bool may_be_dense(const StandardDesign& design);
   bool is_dense() const { return dense_.has_value(); }
   Matrix filled_in() const;
 

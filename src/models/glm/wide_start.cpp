@@ -16,8 +16,8 @@ namespace thalweg::glm {
 namespace {
 
 constexpr std::size_t most_rows = 2048;
-constexpr double rows_for_a_pass =
-    33;  ///< The products of so many rows with all rows take as long as a pass.
+// The products of so many rows with all rows take as long as a pass.
+constexpr double rows_for_a_pass = 33;
 constexpr std::size_t least_rows_for_single = 600;
 constexpr std::size_t most_steps = 2000;
 

@@ -1,4 +1,4 @@
-#include "models/glm/wide.hpp"
+#include "models/glm/shortest.hpp"
 
 #include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/least_squares/solve.hpp>
@@ -21,7 +21,7 @@ Matrix centred_rows(const WideRows& rows, ConstSpan factors, ConstSpan means) {
 
 }  // namespace
 
-GlmFit fit_wide(Problem& problem) {
+GlmFit fit_shortest(Problem& problem) {
   const GlmOptions& options = problem.options;
   const StandardDesign& design = problem.design;
   metrics_at(problem, Vector(problem.user_size()));  // Names a value that is not finite.
