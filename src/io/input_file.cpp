@@ -11,9 +11,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
+#include <thalweg/io/unicode.hpp>
+
+#include "io/table/splitter.hpp"
+#include "io/text_faults.hpp"
 
 namespace thalweg {
 namespace {
@@ -23,6 +28,33 @@ constexpr std::size_t block_bytes = 1 << 16;
 [[noreturn]] void fail(const std::string& name, std::string_view action = "read it") {
   throw Error(fmt::format("Cannot {}: {}.", action, std::strerror(errno)), {.file = name});
 }
+
+/// Watches a stream go by, so that one which no reader would accept does not first fill the disk.
+class TextWatch {
+ public:
+  explicit TextWatch(const std::string& name) : name_(name) {}
+
+  void look_at(std::string_view block) {
+    if (!previous_ && is_binary(block)) refuse_encoding({.file = name_, .line = 1});
+    const std::size_t line_ends = tables::count_line_ends(block);
+    line_ += line_ends - (previous_ == '\r' && block[0] == '\n' ? 1 : 0);
+    line_bytes_ = line_ends == 0 ? line_bytes_ + block.size() : 0;
+    if (line_bytes_ > longest_row) refuse_long_row(name_, line_);
+    previous_ = block.back();
+  }
+
+ private:
+  // Null bytes alone may be padding, other bytes alone a comment, and the block may end inside a letter.
+  static bool is_binary(std::string_view start) {
+    const std::size_t null = start.find('\0');
+    return null < 2 || (null != std::string_view::npos && valid_utf8_prefix(start) + 3 < start.size());
+  }
+
+  const std::string& name_;
+  std::optional<char> previous_;
+  std::size_t line_ = 1;
+  std::size_t line_bytes_ = 0;  ///< In the blocks since the last line end.
+};
 
 }  // namespace
 
@@ -105,7 +137,9 @@ void InputFile::copy_to_temporary_file() {
   unlink(path.c_str());
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> copy(fdopen(descriptor, "w"), std::fclose);
   std::string block(block_bytes, '\0');
+  TextWatch watch(name());
   while (const std::size_t count = stream_.read(block)) {
+    watch.look_at({block.data(), count});
     if (!copy || std::fwrite(block.data(), 1, count, copy.get()) != count) fail(name(), action);
     size_ += count;
   }

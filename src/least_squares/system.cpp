@@ -67,7 +67,7 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
   damping_ = std::sqrt(options.l2 * totals[0]);
   side_norm_ = norm_over_ranks(b, ranks_);
   if (!(side_norm_ < 1e150))
-    throw Error("b is too large for its squares to be held: divide A and b by a constant.");
+    throw Error("b is too large: its norm must be under 1e150. Divide A and b by a constant.");
   share_of_matrix_ = measure_columns() / longest_;
   // Looking ahead needs every row at hand, and squares of the entries well in range.
   if (ranks_.count() > 1 || longest_ < 1e-70 || longest_ > 1e70) survey_.looks_ahead = false;

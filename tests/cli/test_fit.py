@@ -142,6 +142,8 @@ def test_fixed_steps_go_from_the_given_start(thalweg, fit, tmp_path):
         (LINE, "--target y --drop x", "no column to fit"),
         (LINE, "--target y --start z=1", "not a parameter"),
         (LINE, "--target y --validation 0.01", "none to validate"),
+        (LINE + LINE, "--target y", "repeats the header"),
+        ("x,y\n1,a\nx,y\n2,b\n", "--target y", "line 3: This row repeats the header"),
         (LINE, "--target y --validation 0", "holds out no rows"),
         (LINE, "--target y --validation 20%", "such as 0.2"),
         (TOWNS, "--target sold --check", "closed form"),

@@ -59,7 +59,8 @@ PAST_A_LIMIT = {
     "bfgs": (["minimize", squares(10_001), *start(10_001), "--method", "bfgs"], str, "10,000"),
     "curve": (["fit", EXAMPLES / "line.csv", "--formula", "y=" + squares(3001), *start(3001)], str, "3,000"),
     "columns": (FIT, lambda: "1," * 15_000_000 + "1\n", "1,000,000 columns"),
-    "cell": (FIT, lambda: 'x,y\n1,"' + "a" * 70_000_000, "64 MB"),
+    "cell": (FIT, lambda: 'x,y\n1,"' + "a" * 70_000_000, "line 2: A row is longer than the limit of 64 MiB"),
+    "hashed index": (["fit", "in"], lambda: "1 3000000000:1\n0 1:1\n", "2147483647"),
     "classes": (FIT, lambda: with_levels(3001, "y,x"), "over 1000"),
     "dense levels": ([*FIT, "--model", "network"], lambda: with_levels(20_000, "x,y"), "8 GB"),
     "libsvm index": (["fit", "in"], lambda: "1 1:1 2:1\n0 2147483648:1\n", "2147483647"),
@@ -133,6 +134,21 @@ def test_threads_that_cannot_start_change_no_result(thalweg):
         status, report = run_within(thalweg, megabytes, words)
         assert report["loss"] == loss if status == 0 else report["message"] == NO_MEMORY
     assert status == 0
+
+
+@pytest.mark.parametrize("words", ["fit - --target y", "solve - in"])
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("cat /dev/zero", "line 1: This is not UTF-8"),
+        ("seq inf | gzip -1", "line 1: This is not UTF-8"),
+        (r"printf 'x,y\r\n1,2\r\n'; tr '\0' 1 </dev/zero", "line 3: A row is longer than"),
+    ],
+)
+def test_an_endless_stream_of_bad_input_does_not_fill_the_disk(thalweg, words, source, message):
+    line = f'ulimit -f 100000; ({source}) | "$0" {words}'
+    done = subprocess.run(["bash", "-c", line, thalweg.program], capture_output=True, text=True)
+    assert message in done.stderr
 
 
 def test_a_cell_of_many_megabytes_is_read(thalweg):

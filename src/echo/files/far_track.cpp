@@ -27,7 +27,8 @@ FarTrack::FarTrack(const std::string& path, int sample_rate, double shift_second
     resampler_.reset(src_new(SRC_SINC_MEDIUM_QUALITY, 1, &error));
     if (!resampler_ || src_is_valid_ratio(ratio_) == 0) {
       throw Error(
-          fmt::format("Cannot resample {} Hz to the microphone's {} Hz.", info().samplerate, sample_rate),
+          fmt::format("Cannot resample {} Hz to the microphone's {} Hz: they may differ 256-fold at most.",
+                      info().samplerate, sample_rate),
           {.file = path});
     }
   }

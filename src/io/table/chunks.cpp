@@ -26,9 +26,12 @@ struct Survey {
   std::array<bool, 2> ends_in_quotes{false, true};
   std::array<std::optional<std::size_t>, 2> first_row{0, std::nullopt};  ///< An offset into the piece.
   std::array<std::size_t, 2> lines_before_first_row{};
+  bool last_line_too_long = false;
 };
 
-std::size_t line_start_from(const Source& source, Range all, std::size_t offset, std::string& buffer) {
+// Nothing if the line at the offset is too long.
+std::optional<std::size_t> line_start_from(const Source& source, Range all, std::size_t offset,
+                                           std::string& buffer) {
   if (offset == all.begin || offset == all.end) return offset;
   for (std::size_t reach = 1 << 10; reach <= longest_row; reach *= 4) {
     const std::size_t end = std::min(all.end, offset + reach);
@@ -37,15 +40,17 @@ std::size_t line_start_from(const Source& source, Range all, std::size_t offset,
     if (const std::size_t at = next_line(text); at < text.size()) return offset - 1 + at;
     if (end == all.end) return end;
   }
-  refuse_long_row(source.name(), 0);
+  return {};
 }
 
 Survey survey(const Source& source, Range all, Range piece, std::optional<char> separator,
               std::string& buffer) {
-  const std::size_t begin = line_start_from(source, {all.begin, piece.end}, piece.begin, buffer);
+  const std::size_t begin =
+      line_start_from(source, {all.begin, piece.end}, piece.begin, buffer).value_or(piece.end);
   // Of all the pieces that a long line covers, only the first looks for its end.
   if (begin == piece.end) return {.first_row = {}};
-  Survey found{.bytes = {begin, line_start_from(source, all, piece.end, buffer)}};
+  const std::optional<std::size_t> end = line_start_from(source, all, piece.end, buffer);
+  Survey found{.bytes = {begin, end.value_or(piece.end)}, .last_line_too_long = !end};
   const std::string_view text = source.lines(found.bytes, buffer);
   found.lines = count_line_ends(text);
   if (!separator || text.find('"') == std::string_view::npos) return found;
@@ -80,11 +85,6 @@ std::vector<Survey> survey_own_pieces(const Source& source, Range all, std::opti
 }
 
 }  // namespace
-
-void refuse_long_row(const std::string& file, std::size_t line) {
-  throw Error("A row is longer than the limit of 64 MB. Look for a quote that is never closed.",
-              {.file = file, .line = line});
-}
 
 std::string_view Source::bytes(Range range, std::string& buffer) const {
   if (!file_) return text_.substr(range.begin, range.size());
@@ -121,6 +121,7 @@ std::vector<Chunk> plan_chunks(const Source& source, Range bytes, std::size_t fi
       owner = piece.rank;
     }
     line += piece.lines;
+    if (piece.last_line_too_long) refuse_long_row(source.name(), line - 1);
     in_quotes = piece.ends_in_quotes[in_quotes];
   }
   cut(bytes.end, line);

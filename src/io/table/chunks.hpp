@@ -10,11 +10,9 @@
 #include <thalweg/base/ranks.hpp>
 #include <thalweg/io/input_file.hpp>
 
+#include "io/text_faults.hpp"
+
 namespace thalweg::tables {
-
-inline constexpr std::size_t longest_row = std::size_t{64} << 20;
-
-[[noreturn]] void refuse_long_row(const std::string& file, std::size_t line);
 
 /// The bytes of a table: a file, or a batch in memory.
 class Source {

@@ -143,7 +143,9 @@ std::optional<Error> Conventions::fault_of(const Tally& tally, Demand demand, co
   if (reading.kind == CellKind::text) return {};
   const bool dates = reading.kind == CellKind::date;
   std::optional<Flaw> flaw;
-  if (const Sighting stray = first_stray(tally, reading.kind); stray.count > 0) {
+  if (const Sighting stray = first_stray(tally, reading.kind); stray.count > 0 && stray.text == name) {
+    flaw = {stray, "repeats the header, as where two files were joined. Remove this row."};
+  } else if (stray.count > 0) {
     flaw = {stray, fmt::format(
                        "is not a {}. Mend the cell, or give --missing {} to read it as a gap.{}",
                        dates ? "date" : "finite number", cited(stray.text),

@@ -109,6 +109,19 @@ void note_skipped_rows(const Sample& sample, const RowRoles& roles, Layout& layo
   }
 }
 
+// Among few numbers, a header that comes again looks like a row of data.
+void refuse_repeated_header(const Sample& sample, std::span<const std::string> expected,
+                            const std::string& file) {
+  const std::vector<std::string>& top = sample.rows[0].cells;
+  const auto is_asked_for = [&](const std::string& cell) {
+    return !parse_number(cell) && std::ranges::binary_search(expected, folded(cell));
+  };
+  const auto again = std::ranges::find(sample.rows.begin() + 1, sample.rows.end(), top, &SampleRow::cells);
+  if (again == sample.rows.end() || std::ranges::none_of(top, is_asked_for)) return;
+  throw Error("This row repeats the header, as where two files were joined. Remove it.",
+              {.file = file, .line = again->line});
+}
+
 void lay_out_cells(std::string_view text, std::optional<char> separator, const TableOptions& options,
                    const ColumnChoice& choice, const std::string& file, Layout& layout) {
   Sample sample = separator ? take_sample(text, *separator, layout.first_line, layout.rules)
@@ -126,6 +139,7 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
     // One column, whose cells hold commas or spaces.
     return lay_out_cells(text, no_separator, options, choice, file, layout);
   }
+  if (!roles.header && !options.header) refuse_repeated_header(sample, expected, file);
 
   const auto data = std::span(sample.rows).subspan(roles.first_data);
   name_columns(roles.header ? header_cells(sample, roles, text)
@@ -191,13 +205,6 @@ void refuse_name(std::span<const std::string> names, std::string_view name, cons
     help = fmt::format(" The columns are {}.", list.size() > longest_list ? cited(list) : list);
   }
   throw Error(fmt::format("There is no column {}.{}", cited(name), escaped(help)), {.file = file});
-}
-
-void refuse_encoding(const Place& place) {
-  throw Error(
-      "This is not UTF-8 text. Name its encoding, such as --encoding windows-1252 or --encoding utf-16. "
-      "Save a workbook as CSV, and unpack a compressed file, first.",
-      place);
 }
 
 }  // namespace thalweg::tables

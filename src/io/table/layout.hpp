@@ -35,6 +35,5 @@ bool holds_head(std::string_view text, const TableOptions& options);
 
 [[noreturn]] void refuse_name(std::span<const std::string> names, std::string_view name,
                               const std::string& file);
-[[noreturn]] void refuse_encoding(const Place& place);
 
 }  // namespace thalweg::tables

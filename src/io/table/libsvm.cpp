@@ -22,6 +22,12 @@ class LineReader {
       : at_(text.data()), end_(at_ + text.size()), line_(line), file_(file) {}
 
   std::size_t line() const { return line_; }
+  /// Whether it stands at digits and a colon, where the index is past the limit.
+  bool at_huge_index() const {
+    std::int32_t index = 0;
+    const auto [colon, error] = std::from_chars(at_, end_, index);
+    return error == std::errc::result_out_of_range && *colon == ':';
+  }
 
   /// Goes to the next line that has a label, and reads it.
   bool next_row(double& label) {
@@ -200,14 +206,16 @@ bool looks_like_libsvm(std::string_view text) {
   const std::string no_file;
   LineReader reader(text, 1, no_file);
   std::size_t entries = 0;
+  bool labelled = false;
   try {
     double value = 0;
     while (entries < entries_that_convince && reader.next_row(value)) {
+      labelled = true;
       for (std::int32_t index = 0; reader.next_entry(index, value);) ++entries;
     }
   } catch (const Error&) {
     // After a good start, it is a LIBSVM file with a fault that the reader should name.
-    return entries > 1 && reader.line() > 1;
+    return (entries > 1 && reader.line() > 1) || (labelled && reader.at_huge_index());
   }
   return entries > 0;
 }

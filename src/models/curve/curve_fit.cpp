@@ -80,7 +80,8 @@ Vector valid_start(ConstSpan start, const CurveOptions& options) {
   if (start.empty()) throw Error("There is no parameter to fit: give each a start, as in a=1,b=0.5.");
   if (start.size() > CurveOptions::max_parameters) {
     throw Error(fmt::format("A curve may have {}, and this has {}.",
-                            counted(CurveOptions::max_parameters, "parameter"), start.size()));
+                            counted(CurveOptions::max_parameters, "parameter"),
+                            counted(start.size(), "parameter")));
   }
   if (!(options.confidence > 0 && options.confidence < 1)) {
     throw Error(
