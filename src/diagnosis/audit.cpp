@@ -7,6 +7,8 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/descent/options.hpp>
 
+#include "diagnosis/newton_check.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -20,7 +22,7 @@ struct Estimate {
 class Auditor {
  public:
   Auditor(Sampler& sampler, const Sample& at)
-      : sampler_(sampler), at_(at), direction_(at.size()), x_(at.size()) {}
+      : sampler_(sampler), at_(at), direction_(at.size()), x_(at.size()), gradient_(at.size()) {}
 
   // The loss's own slope along a random mixture of these parameters, if it is clearly not the gradient's.
   std::optional<double> other_slope(Range range) {
@@ -30,6 +32,8 @@ class Auditor {
       const double room = std::min(x - sampler_.bounds().low(i), sampler_.bounds().high(i) - x);
       direction_[i] = i >= range.begin && i < range.end ? std::min(size, room) * random.uniform(0.5, 1) : 0;
     }
+    // One wrong slope is diluted by all the others.
+    harmless_shift_ = tolerance_of(sampler_) / static_cast<double>(std::min<std::size_t>(range.size(), 30));
     const double claimed = dot(direction_, at_.gradient);
     if (agrees_at_a_glance(claimed)) return {};
     std::optional<Estimate> last;
@@ -55,13 +59,9 @@ class Auditor {
  private:
   // By the trapezoid rule, the loss changes over a short step by the mean of the slopes at its ends.
   bool agrees_at_a_glance(double claimed) {
-    if (!sampler_.objective().loss_and_gradient) return false;
     const double length = std::cbrt(sampler_.precision());
-    Vector gradient(x_.size());
-    step_from(x_, at_.x, length, direction_);
-    const double rise = sampler_.loss_and_gradient(x_, gradient) - at_.loss, far = dot(direction_, gradient);
-    const double doubt =
-        8 * sampler_.precision() * std::abs(at_.loss) / length + 1e-4 * (std::abs(claimed) + std::abs(far));
+    const auto [rise, far] = visit(length);
+    const double doubt = rounding() / length + 1e-4 * (std::abs(claimed) + std::abs(far));
     return std::isfinite(doubt) && std::abs(rise / length - (claimed + far) / 2) <= doubt;
   }
 
@@ -75,18 +75,31 @@ class Auditor {
   }
 
   Estimate estimate(double length) {
-    step_from(x_, at_.x, length, direction_);
-    const double ahead = sampler_.loss(x_) - at_.loss;
-    step_from(x_, at_.x, -length, direction_);
-    const double behind = sampler_.loss(x_) - at_.loss;
-    const double rounding = 8 * sampler_.precision() * std::abs(at_.loss);
-    return {(ahead - behind) / (2 * length), (std::abs(ahead + behind) / 2 + rounding) / length};
+    const auto [ahead, slope_ahead] = visit(length);
+    const auto [behind, slope_behind] = visit(-length);
+    const double bend = std::abs(ahead + behind) / length;
+    // Where the slope changes evenly, bending cancels, and an error matters if it moves the minimum.
+    const double uneven = std::abs(slope_ahead + slope_behind - 2 * dot(direction_, at_.gradient));
+    const double doubt = std::fmin(bend / 2, uneven + harmless_shift_ * bend / length);
+    return {(ahead - behind) / (2 * length), doubt + rounding() / length};
   }
+
+  // The rise of the loss that far along, and the slope that the gradient gives there.
+  std::pair<double, double> visit(double length) {
+    step_from(x_, at_.x, length, direction_);
+    const double rise = sampler_.loss_and_gradient(x_, gradient_) - at_.loss;
+    return {rise, dot(direction_, gradient_)};
+  }
+
+  // Near underflow, the terms of a loss and of its gradient vanish at different points.
+  double rounding() const { return 8 * sampler_.precision() * std::abs(at_.loss) + 1e-290; }
 
   Sampler& sampler_;
   const Sample& at_;
   Vector direction_;
   Vector x_;
+  Vector gradient_;
+  double harmless_shift_ = 0;  ///< Of the minimum, in multiples of the direction.
 };
 
 // Differences need room on both sides, and a wrong slope could be what holds a parameter on its bound.

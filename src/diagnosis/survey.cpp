@@ -63,6 +63,7 @@ class Survey {
     const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
     if (finding_.products == 0 && (!kinked.empty() || !sampler_.has_gradient())) add_axes();
     if (const auto kind = examine_lines()) return *kind;
+    if (const auto kind = examine_the_way_here()) return *kind;
     const std::size_t n = sizes_.size();
     // On a line, a rise on both sides is proof enough.
     if (!kinked.empty() && n - static_cast<std::size_t>(std::ranges::count(finding_.best.held, 1)) > 1) {
@@ -105,6 +106,14 @@ class Survey {
       if (level_for_ever_) std::ranges::stable_partition(line + 1, lines.end(), &Directions::Line::mixed);
     }
     return {};
+  }
+
+  // A tail may run off inside a narrow cone, as that of separable classes does, and so miss every line.
+  std::optional<Kind> examine_the_way_here() {
+    if (open_.size() < 2) return {};
+    Directions::Line way{Vector(sizes_.size()), 0, true};
+    for (const std::size_t i : open_) way.direction[i] = best().x[i] - sampler_.start().x[i];
+    return examine(way);
   }
 
   void leave_open(ConstSpan direction) {

@@ -241,6 +241,25 @@ TEST(Audit, NamesAWrongGradient) {
   }
 }
 
+TEST(Audit, FindsASlightlyWrongSlopeAmongMany) {
+  for (const std::size_t n : {30, 70, 400}) {
+    for (const double error : {1e-9, 2e-4}) {
+      const Objective slipped{.loss_and_gradient = [&](ConstSpan x, Span gradient) {
+        double loss = 0;
+        for (std::size_t i = 0; i < n; ++i) {
+          const double depth = 1 + static_cast<double>(i % 7);
+          loss += depth * (x[i] - 1) * (x[i] - 1) / 2;
+          gradient[i] = depth * (x[i] - 1) + (i == 7 ? error : 0);
+        }
+        return loss;
+      }};
+      const Result result = minimize(slipped, Vector(n));
+      EXPECT_LT(result.evaluations, 1000U);
+      EXPECT_THAT(result.message, HasSubstr(error < 1e-6 ? "Converged" : "does not match the loss for x[7] "));
+    }
+  }
+}
+
 TEST(Audit, AWrongSlopeCannotHoldAParameterOnItsBound) {
   const auto flipped = [](ConstSpan x, Span gradient) {
     return std::pow(gradient[0] = -2 * (x[0] - 2), 2) / 4;

@@ -136,6 +136,20 @@ def tail(random):
     return no_minimum_along(random, curves[random.integers(3)], random.normal())
 
 
+def separable_classes(random):
+    """The logistic loss falls for ever inside a cone. Other coordinates, if any, are a bowl."""
+    size, separated = some_size(random, 2), random.integers(2, 9)
+    rows = random.normal(size=(3 * separated, separated))
+    rows *= np.sign(rows @ random.normal(size=separated))[:, None]
+
+    def shape(z):
+        margins, rest = rows @ z[:separated], z[separated:]
+        slopes = -np.exp(-np.logaddexp(0, margins)) @ rows
+        return np.logaddexp(0, -margins).sum() + rest @ rest, np.r_[slopes, 2 * rest]
+
+    return solve(random, shape, 0.1 * random.normal(size=max(size, separated)), None, random.random() < 0.5)
+
+
 def decay_from_afar(random):
     """A start where one row outweighs the others by more than a double can show."""
     times = np.cumsum(random.uniform(0.5, 2, random.integers(3, 7)))
@@ -161,4 +175,5 @@ FAMILIES = [
     saddle_between_wells,
     saddle_with_no_bottom,
     tail,
+    separable_classes,
 ]

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, sparse
+from scipy import optimize, special, sparse
 from scipy.optimize import rosen, rosen_der, rosen_hess, rosen_hess_prod
 from thalweg import ConvergenceWarning, Error, analyze, gradient_descent, minimize, scipy_method
 
@@ -281,3 +281,27 @@ def test_a_loss_tolerance_is_a_success_at_the_bottom_but_not_in_a_crawl():
     assert result.message.endswith("1e-9. Every direction curves up there.")
     crawl = minimize(bowl, [1, 1], bowl_gradient, rate=1e-6, loss_tolerance=1e-3)
     assert (crawl.stopped_by, crawl.success) == ("loss_change", False)
+
+
+def test_weight_decay_in_the_gradient_alone_is_named():
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        centre, depths = 2 * random.normal(size=45), 10 ** random.uniform(-1, 1, 45)
+
+        def slipped(x, centre=centre, depths=depths):
+            return depths @ (x - centre) ** 2 / 2, depths * (x - centre) + 1e-3 * x
+
+        with pytest.warns(ConvergenceWarning, match="does not match the loss"):
+            minimize(slipped, np.zeros(45), jac=True)
+
+
+def test_a_right_gradient_is_not_blamed_where_the_loss_underflows():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(8, 4))
+    rows *= np.sign(rows @ random.normal(size=4))[:, None]
+
+    def separable(x):
+        return np.logaddexp(0, -rows @ x).sum(), -special.expit(-rows @ x) @ rows
+
+    with pytest.warns(ConvergenceWarning, match="tail|levels off"):
+        minimize(separable, np.zeros(4), jac=True)
