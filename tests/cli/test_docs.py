@@ -26,9 +26,17 @@ def test_the_commands_of_a_page_run(thalweg, examples, page):
         assert done.returncode == 0, line + done.stdout + done.stderr
 
 
-def test_the_readme_quotes_what_the_command_prints(thalweg):
-    line, printed = re.search(r"\$ scripts/run (.*)\n(.*)\n", PAGES[0].read_text()).groups()
-    assert thalweg.run(*shlex.split(line)).stdout.startswith(printed)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```console" in page.read_text()], ids=lambda page: page.name
+)
+def test_a_page_quotes_what_the_command_prints(thalweg, examples, page):
+    (thalweg.folder / "examples").symlink_to(examples)
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
+    _, *runs = re.split(r"^\$ (?:thalweg|scripts/run) ", blocks, flags=re.MULTILINE)
+    assert runs
+    for run in runs:
+        line, _, quoted = run.partition("\n")
+        assert thalweg.run(*shlex.split(line)).stdout.startswith(quoted.removesuffix("…\n")), line
 
 
 def test_every_link_leads_to_a_file():
