@@ -93,7 +93,8 @@ std::string baselines(const Coding& coding) {
 std::string text_of(const GlmMetrics& metrics, std::string_view heading) {
   std::vector<std::string> figures;
   if (metrics.r2)
-    figures.push_back(fmt::format("R² {}, root mean squared error {}", rounded(*metrics.r2, 5),
+    figures.push_back(fmt::format("R² {}, root mean squared error {}",
+                                  std::isnan(*metrics.r2) ? "undefined" : rounded(*metrics.r2, 5),
                                   rounded(std::sqrt(metrics.loss), 5)));
   if (metrics.accuracy) figures.push_back(fmt::format("accuracy {:.2f}%", 100 * *metrics.accuracy));
   if (metrics.deviance) figures.push_back(fmt::format("deviance {}", rounded(*metrics.deviance, 7)));

@@ -2,6 +2,7 @@
 
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
+#include <thalweg/io/unicode.hpp>
 #include <thalweg/models/pde_model.hpp>
 #include <thalweg/pde/solve.hpp>
 
@@ -49,13 +50,18 @@ Json json_of(const pde::SolveResult& result, const pde::Problem& problem) {
   return report;
 }
 
+// Every row is padded to the longest.
+std::string shortened(const std::string& statement) {
+  return statement.size() > 80 ? cited(statement) : statement;
+}
+
 std::string text_of(const pde::SolveResult& result, const pde::Problem& problem) {
   std::vector<std::vector<std::string>> residuals{{"", "residual"}}, parameters;
   for (const pde::Residual& residual : result.residuals) {
-    residuals.push_back({residual.statement, rounded(residual.relative, 2)});
+    residuals.push_back({shortened(residual.statement), rounded(residual.relative, 2)});
   }
   for (const pde::Statement& condition : result.solution.frame.conditions) {
-    residuals.push_back({condition.text, "built in"});
+    residuals.push_back({shortened(condition.text), "built in"});
   }
   for (std::size_t k = 0; k < problem.parameters.size(); ++k) {
     parameters.push_back({problem.parameters[k].name, rounded(result.parameters[k], 6)});

@@ -28,6 +28,17 @@ std::string plain_spelling(const std::string& level) {
   return value && level.find_first_not_of("0123456789") != std::string::npos ? number_text(*value) : level;
 }
 
+// 10 and 10.0 are one level, but 3.1 and 3.10, or 1E3 and 10E2, are different codes.
+void respell(std::span<std::pair<double, std::string>> levels) {
+  std::unordered_map<double, std::size_t> spellings;
+  for (auto& [value, text] : levels) ++spellings[value = *value_of(text)];
+  for (auto& [value, text] : levels) {
+    const bool whole = value == std::floor(value) && std::abs(value) < 1e15 &&
+                       text.find_first_of("eEdD") == std::string::npos;
+    if (whole || spellings[value] == 1) text = plain_spelling(text);
+  }
+}
+
 // A spreadsheet turns the code 00123 into 123.
 std::string without_leading_zeros(const std::string& level) {
   if (level.empty() || level.find_first_not_of("0123456789") != std::string::npos) return level;
@@ -63,9 +74,8 @@ std::vector<std::string> sorted_levels(const Column& column, std::span<const std
   for (std::size_t level = 0; level < counts.size(); ++level) {
     if (counts[level] > 0) keyed.emplace_back(0, column.levels[level]);
   }
-  if (std::ranges::all_of(keyed, [](const auto& level) { return value_of(level.second).has_value(); })) {
-    for (auto& level : keyed) level = {*value_of(level.second), plain_spelling(level.second)};
-  }
+  if (std::ranges::all_of(keyed, [](const auto& level) { return value_of(level.second).has_value(); }))
+    respell(keyed);
   std::sort(keyed.begin(), keyed.end());
   std::vector<std::string> levels;
   for (auto& level : keyed) {

@@ -32,7 +32,7 @@ std::string where_it_is_worst(const Evidence& evidence) {
     const double value = std::round(evidence.survey.findings[worst].worst_point[axis] / step) * step;
     place += fmt::format("{}{} = {}", axis == 0 ? "" : ", ", range.name, rounded(value + 0.0, 12));
   }
-  return fmt::format("in '{}' near {}", escaped(evidence.system.constraints[worst].source.text), place);
+  return fmt::format("in {} near {}", cited(evidence.system.constraints[worst].source.text), place);
 }
 
 struct ConditionCount {

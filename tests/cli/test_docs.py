@@ -14,8 +14,11 @@ def commands_of(page):
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ")
     found = re.findall(r"^(?:thalweg|scripts/run) (.*)", lines, re.MULTILINE)
-    slow = page.name == "pde.md"
-    return [] if slow else [line for line in found if not LEFT_OUT.match(line)]
+    # The commands of this page would train for many seconds.
+    hurried = [
+        f"{line} --steps 1" if page.name == "pde.md" and line.startswith("pde") else line for line in found
+    ]
+    return [line for line in hurried if not LEFT_OUT.match(line)]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
@@ -42,3 +45,13 @@ def test_a_page_quotes_what_the_command_prints(thalweg, examples, page):
 def test_every_link_leads_to_a_file():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
     assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_anchor_leads_to_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", page.read_text()):
+            assert anchor in anchors(page.parent / file if file else page), f"{page.name}: {file}#{anchor}"

@@ -142,6 +142,7 @@ def test_fixed_steps_go_from_the_given_start(thalweg, fit, tmp_path):
         (LINE, "--target y --drop x", "no column to fit"),
         (LINE, "--target y --start z=1", "not a parameter"),
         (LINE, "--target y --validation 0.01", "none to validate"),
+        ("x,y\n1,1e200\n2,3e200\n3,4e200\n", "--target y", "too large to square"),
         (LINE + LINE, "--target y", "repeats the header"),
         ("x,y\n1,a\nx,y\n2,b\n", "--target y", "line 3: This row repeats the header"),
         (LINE, "--target y --validation 0", "holds out no rows"),
@@ -181,3 +182,18 @@ def test_the_report_leaves_out_the_class_that_others_are_measured_against(thalwe
     assert "a: x" not in plain
     assert "b: x" in plain
     assert "a: x" in penalised
+
+
+def test_codes_that_are_equal_only_as_numbers_stay_apart(thalweg, fit):
+    effects = {"3.1": 0, "3.10": 10, "3.9": 5, "1E3": 2, "10E2": 3, "4": 7, "4.0": 7}
+    table = "code,y\n" + 2 * "".join(f"{code},{effect}\n" for code, effect in effects.items())
+    report = fit(table, "--target", "y", "--categorical", "code", "--save", "codes.json")
+    assert len(report["parameters"]) == 6
+    answers = thalweg.json("predict", "codes.json", "-", stdin="code\n" + "\n".join(effects))["prediction"]
+    assert answers == pytest.approx(list(effects.values()), abs=1e-9)
+
+
+def test_the_report_says_how_percentages_are_read(fit):
+    report = fit("x,y\n10%,1\n20%,2.5\n30%,4\n", "--target", "y")
+    assert report["parameters"]["x"] == pytest.approx(15)
+    assert "'x' holds percentages, read as shares" in report["notes"][0]

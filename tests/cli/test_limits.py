@@ -114,7 +114,7 @@ SMALL_JOBS = [
     (["minimize", squares(2), *start(2)], ""),
     (["fit", EXAMPLES / "flats.csv", "--target", "rent"], ""),
     ([*NETWORK, "64"], ""),
-    (PREDICT + ["--out", "out.csv"], CURVE),
+    ([*PREDICT, "--out", "out.csv"], CURVE),
     (["solve", EXAMPLES / "levelling.mtx", EXAMPLES / "levelling_rises.txt"], ""),
     ([*PDE, "--steps", 2], WALL),
     (ECHO, wav()),

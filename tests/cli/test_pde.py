@@ -261,3 +261,9 @@ def test_predict_names_the_line_of_a_point_outside_the_domain(thalweg):
     report = thalweg.json("predict", "u.json", "-", stdin="t\n0.5\nNA\n3\n", status=2)
     assert (report["line"], report["column"]) == (4, 1)
     assert "t = 3 is outside the domain" in report["message"]
+
+
+def test_the_report_cuts_a_long_equation_short(thalweg):
+    done = thalweg.run("pde", "-", "--steps", 0, stdin=ode("u_t = -u" + " + 0*t" * 200, "t=0: u = 1"))
+    assert done.returncode == 0
+    assert max(map(len, done.stdout.splitlines())) < 500

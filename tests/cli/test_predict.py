@@ -32,6 +32,9 @@ def test_version_1_files_still_open(predict):
     (row,) = predict(SAVED / "multinomial.json", "x\n0\n")
     assert row["prediction"] == "c"
     assert [float(row[f"probability={name}"]) for name in "abc"] == approx([1 / 6, 2 / 6, 3 / 6])
+    assert column(predict(SAVED / "network.json", "x\n3\n-1\n")) == approx([14, 13.25])
+    solution = [1 + t / 16 * (3 * math.tanh(t - 1.5) - 1) for t in (0, 1, 3)]
+    assert column(predict(SAVED / "pde.json", "t\n0\n1\n3\n")) == approx(solution)
 
 
 def test_predictions_of_the_training_rows_have_the_fitted_loss(thalweg, examples, tmp_path):

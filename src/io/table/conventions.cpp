@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 #include <thalweg/io/unicode.hpp>
@@ -50,6 +51,12 @@ const Sighting* odd_unit(const Tally& tally) {
     if (odd && (!rarest || unit.count < rarest->count)) rarest = &unit;
   }
   return rarest;
+}
+
+std::string note_on_percentages(const Tally& tally, const std::string& name) {
+  if (tally.rare().with_unit[std::ranges::find(units, "%") - units.begin()].count == 0) return {};
+  return fmt::format("Column {} holds percentages, read as shares: 12% is 0.12, and 12 alone would be 1200%.",
+                     cited(name));
 }
 
 }  // namespace
@@ -174,7 +181,8 @@ std::string Conventions::note_on(const Tally& tally, Demand demand, const std::s
   }
   // A decimal point is what anyone would take 1.234 to have.
   const bool obvious = reading == Reading{} && tally.rare().unclear_comma.count == 0;
-  if (obvious || !leave_open(tally, demand) || !settled(tally, reading.kind)) return {};
+  if (obvious || !leave_open(tally, demand) || !settled(tally, reading.kind))
+    return note_on_percentages(tally, name);
   return fmt::format("{} in column {} is read with {}, as in training.",
                      cited(tally.of(reading.kind)[both_unlike].text), cited(name),
                      ways[index_of(reading.kind)][reading.convention]);

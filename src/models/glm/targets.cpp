@@ -88,6 +88,7 @@ void summarise_quantity(Targets& targets, const Observations& data, const GlmFor
   }
   const double variance = sums[0] / targets.weight;
   targets.zero_loss = variance + mean * mean;
+  if (std::isinf(targets.zero_loss)) throw Error("The targets are too large to square. Rescale them.");
   targets.null_loss = form.intercept ? variance : targets.zero_loss;
 }
 
