@@ -63,7 +63,7 @@ class LeastSquares(Result):
     error: float
     """The estimated relative error in `x`, or NaN."""
     rank: int | None
-    """Where the method or the check found it."""
+    """Where the method or the check found it, and there is no penalty."""
     qr_difference: float | None
     """With `check`, the relative distance from the answer of QR."""
     _sides: Sides | None = None

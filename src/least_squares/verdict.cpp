@@ -78,7 +78,7 @@ Analysis diagnosis_at(ConstSpan x, const Spectrum& spectrum, System& system) {
 void pronounce(Solution& solution, const Finding& found, System& system) {
   if (found.spectrum.largest > 0) solution.condition_number = found.spectrum.condition();
   if (std::isfinite(found.error)) solution.error = std::max(found.error, epsilon);
-  solution.rank = found.rank;
+  if (system.damping() == 0) solution.rank = found.rank;  // Else it is that of A with the damping under it.
   if (solution.outcome == Outcome::diverged || solution.outcome == Outcome::invalid_start) return;
   if (found.converged()) {
     solution.outcome = Outcome::converged;

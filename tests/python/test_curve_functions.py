@@ -1,6 +1,7 @@
 """How `curve_fit` treats a function: read as a formula where nobody can tell, and else called sparingly."""
 
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -234,3 +235,52 @@ def test_hundreds_of_peaks_are_fitted_and_a_saddle_among_them_is_left():
     assert "curvature in the 40" in fit.message
     assert_allclose(abs(fit.x[0] + 50), 2, atol=0.01)
     assert_allclose(fit.x[1:count], centres[1:], atol=1e-8)
+
+
+@pytest.mark.parametrize("pin", [1e-6, 1e-8, 1e-10])
+def test_a_row_of_great_weight_does_not_make_parameters_seem_to_do_one_job(pin):
+    data = (T - T[0], Y, [1, 2, 0.5], np.r_[pin, np.ones(len(T) - 1)])
+    assert_allclose(curve_fit(Called(decay), *data).x, curve_fit(decay, *data).x, rtol=1e-4)
+
+
+def test_a_valley_too_narrow_for_differences_is_no_minimum():
+    data = (T, Y, [1, 2, 0.5], np.r_[1e-10, np.ones(len(T) - 1)])
+    with warnings.catch_warnings(action="ignore"):
+        found = curve_fit(Called(decay), *data)
+    assert found.fun < 1.001 * curve_fit(decay, *data).fun or "differences cannot find" in found.message
+
+
+@pytest.mark.parametrize("degree", [3, 4, 5])
+def test_a_polynomial_in_years_converges_only_at_its_least_loss(degree):
+    years = 1990 + 9 * T
+    y = np.sin(T) + Y
+    with warnings.catch_warnings(action="ignore"):
+        found = curve_fit(lambda t, *p: np.polyval(p, t), years, y, np.ones(degree + 1))
+    least = np.mean((np.polynomial.Polynomial.fit(years, y, degree)(years) - y) ** 2)
+    assert found.fun < 1.01 * least or "subtract an origin" in found.message
+
+
+@pytest.mark.parametrize(
+    "model", [lambda t, a, b, c, d: decay(t, a * d, b, c), lambda t, a, b, c, d: decay(t, a, b, c) + d]
+)
+def test_parameters_that_do_one_job_are_still_undetermined_by_differences(model):
+    with pytest.warns(ConvergenceWarning, match="do not determine"):
+        found = curve_fit(Called(model), T, Y, [1, 1, 1, 1])
+    assert found.success
+    assert found.fun == pytest.approx(EXACT.fun)
+
+
+def test_a_function_that_changes_its_input_is_not_fitted():
+    def shifting(t, a, b):
+        t -= 1
+        return a * np.exp(-b * t)
+
+    with pytest.warns(ConvergenceWarning, match="must not change its inputs"):
+        assert curve_fit(shifting, T.copy(), Y).outcome == "stalled"
+
+
+def test_rounding_on_the_way_to_infinity_is_no_kink():
+    t = np.linspace(0, 5, 41)
+    with pytest.warns(ConvergenceWarning):
+        found = curve_fit(Called(lambda t, size, tau: size * (1 - np.exp(-t / tau))), t, 2 * t, [1, 1])
+    assert found.outcome == "stalled"

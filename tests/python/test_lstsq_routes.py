@@ -30,7 +30,7 @@ def test_many_sides_share_one_factorisation(shape, form, damp):
     result = lstsq(form(a), b, damp=damp)
     x = damped_answer(a, b, damp)
     assert result.success
-    assert result.rank == (columns if damp else rank)
+    assert result.rank == (None if damp else rank)
     assert_allclose(result.x, x, atol=1e-9)
     assert len({column.seconds for column in result.columns}) == 1
     squares = np.square(a @ x - b).sum(axis=0)

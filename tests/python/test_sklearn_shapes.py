@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.optimize
 import scipy.sparse
 import thalweg.sklearn as ours
 from numpy.testing import assert_allclose
@@ -134,3 +135,18 @@ def test_a_wide_logistic_fit_makes_good_a_start_in_single_precision():
     misses = y - found.predict_proba(design)[:, 1]
     assert_allclose(found.coef_[0], design.T @ misses, atol=1e-8)
     assert misses.sum() == pytest.approx(0, abs=1e-8)
+
+
+def test_a_single_precision_column_far_from_zero_is_not_taken_for_collinear():
+    design = (X[:, :4] + np.array([0, 1e6, 0, 0])).astype(np.float32)
+    found = ours.LinearRegression().fit(design, X[:, 1])
+    assert_allclose(found.coef_, ours.LinearRegression().fit(design.astype(float), X[:, 1]).coef_, atol=1e-6)
+
+
+def test_positive_coefficients_of_columns_with_a_large_common_mean_do_not_crawl():
+    random = np.random.default_rng(15)
+    design, y = random.normal(size=(8, 270)) + 40_000, random.normal(size=8) + 100
+    found = ours.Ridge(1e-3, positive=True, fit_intercept=False).fit(design, y)
+    expected = scipy.optimize.nnls(np.vstack([design, 1e-3**0.5 * np.eye(270)]), np.r_[y, np.zeros(270)])[0]
+    assert_allclose(found.coef_, expected, atol=1e-9)
+    assert found.n_iter_ < 470

@@ -78,7 +78,7 @@ class Check {
       const double smooth_jump = 2 * step * here_.gram(j, j) + here_.rounding * std::sqrt(here_.gram(j, j));
       if (!(below < 0 && above > 0 && above - below > 100 * smooth_jump)) continue;
       // Differences of a faint term are so noisy that they can jump too.
-      if (problem_.exact_slopes || (rises_at(j, -1e4 * step) && rises_at(j, 1e4 * step)))
+      if (problem_.exact_slopes || (rises_at(j, -1e4 * step, below) && rises_at(j, 1e4 * step, above)))
         cornered.push_back(j);
     }
     return cornered;
@@ -103,6 +103,10 @@ class Check {
     } else if (level) {
       const bool saddle = !problem_.is_linear() && finds_way_down(problem_, bounds_, here_, found_);
       found_.ground = saddle ? Ground::saddle : Ground::minimum;
+      if (!saddle && falls_where_columns_seem_dependent(problem_, bounds_, here_, found_))
+        found_.ground = Ground::blurred;
+    } else if (problem_.heeds_faint_differences()) {
+      found_.ground = Ground::blurred;
     }
     return std::move(found_);
   }
@@ -140,10 +144,11 @@ class Check {
                                                                                           : not_a_number;
   }
 
-  bool rises_at(std::size_t j, double offset) {
+  // Whether the loss bears out a good part of that slope.
+  bool rises_at(std::size_t j, double offset, double slope) {
     Vector point(here_.x.begin(), here_.x.end());
     point[j] = bounds_.clamp(j, point[j] + offset);
-    return !(problem_.loss(point) <= here_.loss + here_.noise);
+    return !(problem_.loss(point) <= here_.loss + here_.noise + slope * (point[j] - here_.x[j]) / 4);
   }
 
   // On a bound at the edge of the domain, rows with infinite slopes of both signs add up to NaN.
@@ -271,7 +276,7 @@ class Check {
 Finding check_fit(RowResiduals& problem, ConstSpan x, const Bounds& bounds, Starts& starts) {
   Check check(problem, x, bounds, starts);
   Finding found = check.run({});
-  if (found.ground == Ground::minimum || found.ground == Ground::saddle) return found;
+  if (found.ground == Ground::minimum || !found.lower_point.empty()) return found;
   Indices cornered = check.corners();
   return cornered.empty() ? found : check.run(std::move(cornered));
 }

@@ -15,6 +15,7 @@ enum class Ground {
   minimum,
   slope,       ///< A Gauss-Newton step promises a real fall.
   saddle,      ///< Level, but a lower point lies near.
+  blurred,     ///< The loss falls along a direction that differences can hardly resolve.
   degenerate,  ///< Level only because parameters that matter elsewhere have no effect of their own here.
 };
 
@@ -30,7 +31,7 @@ struct Finding {
   Indices basic;  ///< Free parameters with independent columns that span all the free ones; linear first.
   Matrix axes;    ///< Row k moves the basic parameters so that J·row are orthonormal: L⁻¹.
   Vector step;    ///< The Gauss-Newton step.
-  Vector lower_point;                   ///< Beside a saddle.
+  Vector lower_point;                   ///< Where the check itself met one.
   std::size_t directions_searched = 0;  ///< For a way down, if there were too many to search them all.
 };
 

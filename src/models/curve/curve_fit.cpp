@@ -137,13 +137,29 @@ bool agree_at(ConstSpan x, curve::FormulaResiduals& twin, const CurveFunction& f
   return all_finite(miss) && norm(miss) <= tolerance * norm(values);
 }
 
+std::optional<std::string> fault_of_function(curve::FunctionResiduals& problem, const CurveFit& fit,
+                                             Vector start, const Options& options) {
+  options.bounds.project(start);
+  if (!problem.repeats(start, fit.start_loss)) {
+    return "The function no longer gives the values that it gave at the start, so no fit can be checked. It "
+           "must not change its inputs, or draw random numbers.";
+  }
+  const std::size_t j = problem.first_wrong_column(fit.parameters);
+  if (j == start.size()) return {};
+  return fmt::format(
+      "The Jacobian disagrees with the function in the column of {}. Mend it, or leave it out.",
+      parameter_name(options.names, j));
+}
+
 // Another method's own check knows nothing of the rows, and may take a flat tail for a floor.
 curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Starts& starts,
                                const Options& options) {
   static_cast<Result&>(fit) = minimize(problem.objective(), starts.first(), options);
   if (fit.outcome != Outcome::converged) return {};
   curve::Search search{.finding = check_fit(problem, fit.parameters, options.bounds, starts)};
-  if (search.finding.ground == curve::Ground::degenerate) give_verdict(fit, search, options.names);
+  const curve::Ground ground = search.finding.ground;
+  if (ground == curve::Ground::degenerate || ground == curve::Ground::blurred)
+    give_verdict(fit, search, options.names);
   return search;
 }
 
@@ -213,11 +229,9 @@ CurveFit fit_curve(const CurveFunction& function, ConstSpan start, const CurveOp
   curve::FunctionResiduals problem(function, point.size(), options.descent.bounds);
   CurveFit fit = fit_rows(problem, data, point, options, clock);
   if (fit.outcome == Outcome::converged || fit.outcome == Outcome::stalled) {
-    if (const std::size_t j = problem.first_wrong_column(fit.parameters); j < point.size()) {
+    if (auto fault = fault_of_function(problem, fit, point, options.descent)) {
       fit.outcome = Outcome::stalled;
-      fit.message = fmt::format(
-          "The Jacobian disagrees with the function in the column of {}. Mend it, or leave it out.",
-          parameter_name(options.descent.names, j));
+      fit.message = std::move(*fault);
       fit.inference = {};
       fit.covariance = {};
     }

@@ -17,13 +17,14 @@ constexpr int most_step_trials = 8;
 // A step that changes the values by more than this share may be too long to go unchecked.
 constexpr double most_forward_change = 1e-3;
 
-// After a tiny step, values in double precision all but never fit a float.
-void refuse_single_precision(ConstSpan values, ConstSpan before) {
+// After a tiny step, values in double precision all but never fit a float. Throws an Error if they do, and
+// returns false if there are too few to tell.
+bool shows_double_precision(ConstSpan values, ConstSpan before) {
   std::size_t changed = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] == before[i] || values[i] == 0 || !std::isfinite(values[i])) continue;
     if (std::abs(values[i]) > std::numeric_limits<float>::max() || static_cast<float>(values[i]) != values[i])
-      return;
+      return true;
     // A round number, such as a jump gives, proves nothing.
     changed += std::countr_zero(std::bit_cast<std::uint64_t>(values[i])) < 36 ? 1 : 0;
   }
@@ -32,6 +33,7 @@ void refuse_single_precision(ConstSpan values, ConstSpan before) {
         "The curve's values are in single precision, which is too coarse for differences. Compute them in "
         "double precision, or give the Jacobian.");
   }
+  return false;
 }
 
 }  // namespace
@@ -73,7 +75,9 @@ double Differences::slopes_to(std::size_t j, double offset, Span slopes) {
   probe_[j] = bounds_.clamp(j, point_[j] + offset);
   offset = probe_[j] - point_[j];
   evaluate(probe_, slopes);
-  if (!function_.jacobian && !function_.observed.empty()) refuse_single_precision(slopes, values_);
+  // Once is enough. Later on, large terms that cancel may leave as few digits as a float has.
+  if (!in_doubles_ && !function_.jacobian && !function_.observed.empty())
+    in_doubles_ = shows_double_precision(slopes, values_);
   add_scaled(slopes, -1, values_);
   scale(slopes, 1 / offset);
   return offset;
@@ -129,9 +133,10 @@ void Differences::central(std::size_t j, Span column) {
     if (!reaches_[j].forward) take_first_side(j, step, column);
     const double second = take_second_side(j, column), first = norm(column) * std::abs(reaches_[j].offset);
     const double own_noise = noise + precision * magnitude * first / step;
-    if (!(second <= 10 * best_bend * first + 1e3 * own_noise)) {
+    const bool finite = std::isfinite(first + second);
+    if (!finite || second > 10 * best_bend * first + 1e3 * own_noise) {
       was_too_long = true;
-      step *= first > 0 && second < infinity ? std::max(best_bend * first / second, 1e-6) : 1e-3;
+      step *= finite && first > 0 ? std::max(best_bend * first / second, 1e-6) : 1e-3;
     } else if (first < 0.1 * own_noise / best_bend / best_bend &&
                second <= best_bend * first / 30 + 10 * own_noise && !was_too_long) {
       step *= first > 10 * noise ? 30 : 1000;

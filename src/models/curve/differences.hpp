@@ -55,6 +55,7 @@ class Differences {
   Vector point_, probe_;
   Span values_, far_;
   double values_norm_ = 0;
+  bool in_doubles_ = false;
   Vector steps_;  ///< The step that last suited each parameter.
   std::vector<Reach> reaches_;
   std::size_t calls_ = 0;

@@ -39,8 +39,12 @@ FunctionResiduals::FunctionResiduals(const CurveFunction& function, std::size_t 
 }
 
 double FunctionResiduals::rank_tolerance() const {
-  if (!function_.jacobian) return difference_rank_tolerance;
+  if (!function_.jacobian && !heeds_faint_) return difference_rank_tolerance;
   return std::max(RowResiduals::rank_tolerance(), 10 * precision());
+}
+
+bool FunctionResiduals::heed_faint_differences(bool heed) {
+  return !function_.jacobian && std::exchange(heeds_faint_, heed) != heed;
 }
 
 void FunctionResiduals::allow_rough_slopes() {
@@ -51,6 +55,13 @@ void FunctionResiduals::allow_rough_slopes() {
 bool FunctionResiduals::end_rough_slopes() {
   if (rough_allowed_) forget_linearization();
   return std::exchange(rough_allowed_, false);
+}
+
+bool FunctionResiduals::repeats(ConstSpan x, double loss) {
+  differences_.evaluate(x, work_);
+  if (!function_.observed.empty()) add_scaled(work_, -1, function_.observed);
+  const double before = std::sqrt(loss), now = std::sqrt(weighted_dot(work_, work_));
+  return std::abs(now - before) <= 1e-6 * (before + data_norm());
 }
 
 bool FunctionResiduals::prepare(Need need, ConstSpan x, ConstSpan direction, Grade grade) {

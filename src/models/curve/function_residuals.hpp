@@ -20,10 +20,14 @@ class FunctionResiduals final : public RowResiduals {
   void allow_rough_slopes() override;
   bool end_rough_slopes() override;
   bool discover_rounding(ConstSpan x) override;
+  bool heed_faint_differences(bool heed) override;
+  bool heeds_faint_differences() const override { return heeds_faint_; }
   const Curvature* curvature_at(ConstSpan x) override;
 
   /// The first parameter whose column in the caller's Jacobian disagrees with the values, or `size()`.
   std::size_t first_wrong_column(ConstSpan x);
+  /// Whether a new call at x gives the loss that an earlier one gave.
+  bool repeats(ConstSpan x, double loss);
   std::size_t calls() const { return differences_.calls(); }
 
  private:
@@ -55,6 +59,7 @@ class FunctionResiduals final : public RowResiduals {
   Vector slopes_point_;  ///< The centre, or where the slopes have been carried.
   Grade grade_ = Grade::rough;
   bool rough_allowed_ = false;
+  bool heeds_faint_ = false;
   std::size_t jacobians_ = 0;  ///< In this run.
   Curvature curvature_;
   bool has_curvature_ = false;

@@ -34,6 +34,10 @@ class RowResiduals : public ResidualProblem {
   virtual bool end_rough_slopes() { return false; }
   /// Whether the values near x turn out to be coarser than `precision` said, which then says so.
   virtual bool discover_rounding(ConstSpan /*x*/) { return false; }
+  /// Whether columns that the slopes can hardly tell from dependent ones count as independent. Returns
+  /// whether that makes a difference.
+  virtual bool heed_faint_differences(bool /*heed*/) { return false; }
+  virtual bool heeds_faint_differences() const { return false; }
   /// Null unless it comes cheaper than by differences of slopes.
   virtual const Curvature* curvature_at(ConstSpan /*x*/) { return nullptr; }
 

@@ -121,11 +121,11 @@ class Searcher {
       attempt.finding = check_fit(problem_, attempt.stepper->point(), options_.bounds, starts_);
       const Finding& found = attempt.finding;
       if (found.ground == Ground::minimum || steps == 0 || escapes == most_escapes || !may_go_on()) return;
-      const bool on_saddle = found.ground == Ground::saddle;
-      const bool coarse = !on_saddle && problem_.discover_rounding(attempt.stepper->point());
-      if (!on_saddle && !coarse && found.cornered == frozen) return;
+      const bool leads_on = !found.lower_point.empty();
+      const bool coarse = !leads_on && problem_.discover_rounding(attempt.stepper->point());
+      if (!leads_on && !coarse && found.cornered == frozen) return;
       frozen = coarse ? Indices() : found.cornered;
-      attempt.stepper = stepper_at(on_saddle ? found.lower_point : attempt.stepper->point(), frozen);
+      attempt.stepper = stepper_at(leads_on ? found.lower_point : attempt.stepper->point(), frozen);
     }
   }
 

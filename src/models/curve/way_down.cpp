@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <thalweg/base/random.hpp>
+#include <thalweg/descent/levenberg_marquardt.hpp>
 #include <thalweg/kernels/symmetric.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
@@ -14,6 +16,8 @@ constexpr std::size_t most_measured_whole = 200;
 constexpr std::size_t lanczos_steps = 40;
 // What the third derivatives add to a second difference, at most.
 constexpr double truncation = 1e-3;
+constexpr int most_probing_steps = 30;
+constexpr double clear_fall = 1e-6;
 
 // Whether JᵀJ + Σ r∇²r is positive definite even with each entry's error taken off the diagonal.
 bool surely_curves_up(const RowResiduals::Curvature& curvature, const Footing& here, const Indices& basic) {
@@ -143,11 +147,28 @@ bool finds_way_down(RowResiduals& problem, const Bounds& bounds, const Footing& 
        std::abs(length * length * pairs.values[0]) > here.noise && length * length > epsilon * here.noise;
        length /= 4) {
     for (const double signed_length : {length, -length}) {
-      found.lower_point = survey.point_along(way, signed_length);
-      bounds.project(found.lower_point);
-      if (problem.loss(found.lower_point) < here.loss - here.noise) return true;
+      Vector point = survey.point_along(way, signed_length);
+      bounds.project(point);
+      if (!(problem.loss(point) < here.loss - here.noise)) continue;
+      found.lower_point = std::move(point);
+      return true;
     }
   }
+  return false;
+}
+
+bool falls_where_columns_seem_dependent(RowResiduals& problem, const Bounds& bounds, const Footing& here,
+                                        Finding& found) {
+  if (found.undetermined.size() == found.idle.size() || !problem.heed_faint_differences(true)) return false;
+  LevenbergMarquardt probe(problem, here.x, {.bounds = bounds});
+  for (int count = 0; count < most_probing_steps && probe.step() == Move::moved; ++count) {
+    // Far out along a true dependency, rounding alone changes the loss.
+    const double noise = 16 * loss_rounding(here.loss, residual_rounding(problem, probe.point(), here.gram));
+    if (!(probe.loss() < (1 - clear_fall) * here.loss - noise)) continue;
+    found.lower_point.assign(probe.point().begin(), probe.point().end());
+    return true;
+  }
+  problem.heed_faint_differences(false);
   return false;
 }
 

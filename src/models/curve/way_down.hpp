@@ -21,4 +21,9 @@ Vector move_along(const Finding& found, ConstSpan weights, double length, std::s
 /// It needs the axes of `found`, and sets its `lower_point` and `directions_searched`.
 bool finds_way_down(RowResiduals& problem, const Bounds& bounds, const Footing& here, Finding& found);
 
+/// Differences cannot tell a dependent column from one that is nearly so. This tries steps that take the
+/// second view. If they lead lower, it sets the `lower_point` of `found`, and the problem keeps that view.
+bool falls_where_columns_seem_dependent(RowResiduals& problem, const Bounds& bounds, const Footing& here,
+                                        Finding& found);
+
 }  // namespace thalweg::curve

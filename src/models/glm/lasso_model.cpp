@@ -12,7 +12,12 @@ namespace thalweg::glm {
 namespace {
 
 constexpr int most_rounds = 20;
-constexpr int most_solves = 6;
+constexpr std::size_t solves_of_first_round = 6;
+
+// Enough to drop every entry, where that is cheap.
+std::size_t most_solves(std::size_t size) {
+  return std::max<std::size_t>(120, std::min(2 * size, 20'000'000'000 / (size * size * size + 1)));
+}
 
 int sign_of(double value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
 
@@ -116,7 +121,8 @@ void minimise_lasso_model(const Matrix& hessian, std::span<const Kink> kinks, Sp
   const std::size_t sweeps = 5 + x.size() / 16;
   double gained = 0;
   bool solved = false;
-  for (int round = 0; round < most_rounds; ++round) {
+  std::size_t solves_left = most_solves(x.size());
+  for (int round = 0; round < most_rounds && solves_left > 0; ++round) {
     double previous = infinity;
     for (std::size_t count = 0; count < sweeps; ++count) {
       const Sweep sweep = model.sweep();
@@ -128,8 +134,12 @@ void minimise_lasso_model(const Matrix& hessian, std::span<const Kink> kinks, Sp
       if (sweep.gain <= (soon ? enough : 1e-24 * gained)) return;
     }
     // A sweep would bring back what a step has just dropped, so the smaller support is solved first.
+    // Among columns that are nearly alike, each step drops only one, so later rounds take more.
     solved = false;
-    for (int attempt = 0; attempt < most_solves && !solved; ++attempt) solved = model.solve_support();
+    for (std::size_t own = std::min(solves_left, solves_of_first_round << round); own > 0 && !solved; --own) {
+      solved = model.solve_support();
+      --solves_left;
+    }
   }
 }
 
