@@ -11,6 +11,7 @@
 #include <thalweg/io/number.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "models/encode.hpp"
 #include "models/levels.hpp"
 
 namespace thalweg {
@@ -44,7 +45,7 @@ std::string reason_to_leave_out(const Table& table, const Column& column, const 
 }
 
 void add_named_features(const Table& table, const DesignOptions& options, const Column* target,
-                        const Column* weights, Coding& coding) {
+                        const Column* weights, const Ranks& ranks, Coding& coding) {
   std::vector<bool> taken(table.columns.size());
   for (const std::string& name : options.features) {
     const Column& column = table.column(name);
@@ -55,7 +56,7 @@ void add_named_features(const Table& table, const DesignOptions& options, const 
     if (clash)
       throw Error(fmt::format("Column {} is named in --features and {}.", cited(column.name), clash));
     taken[&column - table.columns.data()] = true;
-    coding.features.push_back({column.name, column.kind});
+    coding.features.push_back(feature_from(column, ranks));
   }
   for (const std::string& name : options.categorical) {
     const Column* column = table.find(name);
@@ -171,7 +172,7 @@ Coding choose_features(const Table& table, const DesignOptions& options, const R
   const Column* weights = options.weights.empty() ? nullptr : table.find(options.weights);
   if (weights == &target) refuse_target(table, target, "is also named as the --weights.");
   if (!options.features.empty()) {
-    add_named_features(table, options, &target, weights, coding);
+    add_named_features(table, options, &target, weights, ranks, coding);
     return coding;
   }
   for (const Column& column : table.columns) {
@@ -179,7 +180,7 @@ Coding choose_features(const Table& table, const DesignOptions& options, const R
     const bool stray_separator = column.gaps == table.total_rows && column.position == table.names.size() &&
                                  column.name == std::to_string(column.position);
     if (std::string reason = reason_to_leave_out(table, column, options, ranks); reason.empty()) {
-      coding.features.push_back({column.name, column.kind});
+      coding.features.push_back(feature_from(column, ranks));
     } else if (!stray_separator) {
       use.columns_left_out.push_back({column.name, std::move(reason)});
     }

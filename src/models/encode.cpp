@@ -198,6 +198,22 @@ void spread(const SparseMatrix& matrix, ColumnBlock& block) {
   }
 }
 
+// Where training had 10% to 30%, a bare 0.2 is a share. A bare 20 is more likely 20% than 2000%.
+void refuse_bare_percentages(const Table& table, const Column& column, const Feature& feature) {
+  if (!feature.largest_share || column.percentages) return;
+  const double plausible = 4 * *feature.largest_share;
+  const auto odd =
+      std::ranges::find_if(column.values, [&](double value) { return std::abs(value) > plausible; });
+  if (odd == column.values.end()) return;
+  throw Error(
+      fmt::format(
+          "Column {0} held percentages of up to {1}% in training. Here {2} has no % sign, and would be "
+          "read as {3}%. Write the sign in each cell: {2}% or {3}%.",
+          cited(column.name), rounded(100 * *feature.largest_share), rounded(*odd, 6),
+          rounded(100 * *odd, 6)),
+      table.place(static_cast<std::size_t>(odd - column.values.begin()), column));
+}
+
 }  // namespace
 
 ColumnChoice columns_for(const Coding& coding) {
@@ -212,6 +228,15 @@ ColumnChoice columns_for(const Coding& coding) {
 TableOptions options_for(const Coding& coding, TableOptions options) {
   options.in_training = coding.spelling;
   return options;
+}
+
+Feature feature_from(const Column& column, const Ranks& ranks) {
+  Feature feature{column.name, column.kind};
+  if (!column.percentages) return feature;
+  double largest = 0;
+  for (const double share : column.values) largest = std::fmax(largest, std::abs(share));
+  feature.largest_share = ranks.largest(largest);
+  return feature;
 }
 
 std::vector<const Column*> feature_columns(const Table& table, const Coding& coding) {
@@ -229,6 +254,7 @@ std::vector<const Column*> feature_columns(const Table& table, const Coding& cod
                               feature.kind == ColumnKind::date ? "dates" : "numbers"),
                   {.file = table.file, .column = column.position});
     }
+    refuse_bare_percentages(table, column, feature);
     columns.push_back(&column);
   }
   return columns;

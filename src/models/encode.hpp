@@ -11,6 +11,9 @@
 // From the rows of a table to the numbers that a coding asks for.
 namespace thalweg {
 
+/// A column as a feature, but for its levels.
+Feature feature_from(const Column& column, const Ranks& ranks);
+
 /// What to read of a table that is to follow a coding.
 ColumnChoice columns_for(const Coding& coding);
 

@@ -101,6 +101,7 @@ json json_of(const Coding& coding) {
     entry["kind"] = column_kinds[static_cast<std::size_t>(feature.kind)];
     if (feature.kind == ColumnKind::text) entry["levels"] = feature.levels;
     if (!feature.has_baseline) entry["baseline"] = false;
+    if (feature.largest_share) entry["largest_share"] = *feature.largest_share;
   }
   json all;
   all["features"] = std::move(features);
@@ -117,6 +118,7 @@ Feature feature_of(const json& entry) {
   if (kind == column_kinds.end())
     throw Error(fmt::format("The feature {} is of an unknown kind.", cited(feature.name)));
   feature.kind = static_cast<ColumnKind>(kind - column_kinds.begin());
+  if (entry.contains("largest_share")) feature.largest_share = entry["largest_share"].get<double>();
   if (feature.kind != ColumnKind::text) return feature;
   entry.at("levels").get_to(feature.levels);
   feature.has_baseline = entry.value("baseline", true);

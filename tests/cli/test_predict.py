@@ -150,3 +150,12 @@ def test_a_network_answers_for_any_finite_input(thalweg):
     thalweg.json("fit", "-", *words, "--save", "net.json", stdin=table)
     far, farthest = thalweg.json("predict", "net.json", "-", stdin="x\n1e306\n1.7e308\n")["prediction"]
     assert farthest == pytest.approx(far, rel=1e-3)
+
+
+@pytest.mark.parametrize("model", [("--target", "y"), ("--formula", "y = a*x", "--start", "a=1")])
+def test_a_percentage_that_has_lost_its_sign_is_refused(thalweg, predict, model):
+    thalweg.json("fit", "-", *model, "--save", "m.json", stdin="x,y\n10%,1\n20%,2\n30%,3\n")
+    assert column(predict("m.json", "x\n20%\n500%\n")) == approx([2, 50])
+    assert column(predict("m.json", "x\n0.2\n")) == approx([2])
+    message = thalweg.error("predict", "m.json", "-", stdin="x\n0.5\n20\n")
+    assert "line 3" in message and "20% or 2000%" in message

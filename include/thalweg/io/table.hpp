@@ -59,8 +59,9 @@ struct Column {
   std::size_t gaps = 0;             ///< Over all ranks.
   /// Why `values` cannot be trusted, such as text among numbers. It is thrown when the column is used.
   std::optional<Error> fault;
-  std::string note;      ///< A sentence for whoever uses the column, if its kind may come as a surprise.
-  bool unnamed = false;  ///< The file has a header, which leaves this column blank.
+  std::string note;          ///< A sentence for whoever uses the column, if its kind may come as a surprise.
+  bool unnamed = false;      ///< The file has a header, which leaves this column blank.
+  bool percentages = false;  ///< Its cells have a % sign, and `values` are shares.
 };
 
 /// A list of names, to look names up in.

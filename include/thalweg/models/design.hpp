@@ -17,6 +17,8 @@ struct Feature {
   ColumnKind kind = ColumnKind::number;
   std::vector<std::string> levels;  ///< Of text, sorted. Each but a baseline has a column of 0 and 1.
   bool has_baseline = true;         ///< The first level is the one that the others are measured against.
+  std::optional<double>
+      largest_share;  ///< Of percentages, in size. It shows up later ones that lack their sign.
 
   std::size_t first_coded_level() const { return has_baseline ? 1 : 0; }
   std::size_t width() const { return kind == ColumnKind::text ? levels.size() - first_coded_level() : 1; }

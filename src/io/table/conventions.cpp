@@ -54,7 +54,7 @@ const Sighting* odd_unit(const Tally& tally) {
 }
 
 std::string note_on_percentages(const Tally& tally, const std::string& name) {
-  if (tally.rare().with_unit[std::ranges::find(units, "%") - units.begin()].count == 0) return {};
+  if (!holds_percentages(tally)) return {};
   return fmt::format("Column {} holds percentages, read as shares: 12% is 0.12, and 12 alone would be 1200%.",
                      cited(name));
 }
@@ -195,6 +195,10 @@ Spelling Conventions::spelling() const {
     spelling.date_order = *order == 0 ? DateOrder::day_first : DateOrder::month_first;
   if (year_first_) spelling.date_order = DateOrder::year_first;
   return spelling;
+}
+
+bool holds_percentages(const Tally& tally) {
+  return tally.rare().with_unit[std::ranges::find(units, "%") - units.begin()].count > 0;
 }
 
 bool changes_values(const Tally& tally, Reading before, Reading after) {

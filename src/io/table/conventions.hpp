@@ -57,4 +57,6 @@ class Conventions {
 /// Whether values that were read one way would differ the other way.
 bool changes_values(const Tally& tally, Reading before, Reading after);
 
+bool holds_percentages(const Tally& tally);
+
 }  // namespace thalweg::tables

@@ -168,6 +168,7 @@ Table TableReader::read_cells(const Source& source, std::span<const Chunk> chunk
     column.fault = conventions_.fault_of(totals_[c], columns_[c].demand, column.name,
                                          {.file = table.file, .column = column.position});
     column.note = conventions_.note_on(totals_[c], columns_[c].demand, column.name);
+    column.percentages = column.kind == ColumnKind::number && holds_percentages(totals_[c]);
     column.unnamed = layout_.unnamed[columns_[c].position];
   }
   table.spelling = conventions_.spelling();

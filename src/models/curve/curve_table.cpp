@@ -8,6 +8,8 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
+#include "models/encode.hpp"
+
 namespace thalweg {
 namespace {
 
@@ -64,8 +66,7 @@ CurveTable read_curve_table(const std::string& path, const Equation& equation,
   curve.columns = std::move(rows.columns);
   curve.lines = std::move(rows.lines);
   for (const std::string& name : equation.right.variables()) {
-    if (!is_parameter(name))
-      curve.coding.features.push_back({table.column(name).name, table.column(name).kind});
+    if (!is_parameter(name)) curve.coding.features.push_back(feature_from(table.column(name), one_process));
   }
   curve.use.rows_used = curve.lines.size();
   curve.use.rows_dropped = rows.dropped;
