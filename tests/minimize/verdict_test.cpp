@@ -255,7 +255,8 @@ TEST(Audit, FindsASlightlyWrongSlopeAmongMany) {
       }};
       const Result result = minimize(slipped, Vector(n));
       EXPECT_LT(result.evaluations, 1000U);
-      EXPECT_THAT(result.message, HasSubstr(error < 1e-6 ? "Converged" : "does not match the loss for x[7] "));
+      EXPECT_THAT(result.message,
+                  HasSubstr(error < 1e-6 ? "Converged" : "does not match the loss for x[7] "));
     }
   }
 }

@@ -23,7 +23,8 @@ class Model {
   /// Throws an Error that names the place of a row for which it can have no answer.
   virtual void check(const Table& /*table*/) const {}
   /// Fills a row of `out` for each row of `inputs`: each target, or for a classifier the probability of
-  /// each class. Inputs have no gaps, and are dense unless `takes_sparse`. Several threads may call it at once.
+  /// each class. Inputs have no gaps, and are dense unless `takes_sparse`. Several threads may call it at
+  /// once.
   virtual void predict(const DesignRows& inputs, Matrix& out) const = 0;
   virtual bool takes_sparse() const { return false; }
   /// The text of its file: versioned JSON.
