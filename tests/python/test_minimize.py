@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, special, sparse
+from scipy import optimize, sparse, special
 from scipy.optimize import rosen, rosen_der, rosen_hess, rosen_hess_prod
 from thalweg import ConvergenceWarning, Error, analyze, gradient_descent, minimize, scipy_method
 
