@@ -152,8 +152,9 @@ def _names_in(code: CodeType) -> tuple[str, ...]:
 
 def _copy_of(function: FunctionType, depth: int) -> FunctionType:
     world: dict[str, object] = {"__builtins__": {}}
+    built_in = function.__builtins__  # type: ignore[attr-defined]
     for name in _names_in(function.__code__):
-        scope = function.__globals__ if name in function.__globals__ else function.__builtins__
+        scope = function.__globals__ if name in function.__globals__ else built_in
         if name in scope:
             try:
                 world[name] = _stand_in(scope[name], depth)
