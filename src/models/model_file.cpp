@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -68,6 +69,11 @@ void parse_into(json& root, std::string text) {
   std::istringstream stream(std::move(text));
   if (char next = 0; stream >> root >> next && next != '\0')
     throw Error("The file is damaged: more text follows the model.");
+}
+
+bool is_whole(const json& value) {
+  const double number = value.is_number() ? value.get<double>() : -1;
+  return number >= 0 && number <= INT32_MAX && number == std::floor(number);
 }
 
 json json_of(const Spelling& spelling) {
@@ -143,12 +149,11 @@ Coding coding_of(const json& all) {
 }
 
 std::unique_ptr<Model> model_of(const json& file) {
-  const json& version = file.at("version");
-  if (!version.is_number_unsigned()) throw Error("Its version is not a whole number.");
-  if (version.get<std::uint64_t>() > format_version) {
+  if (!is_whole(file.at("version"))) throw Error("Its version is unknown.");
+  if (const int version = file.at("version").get<int>(); version > format_version) {
     throw Error(fmt::format(
         "It has version {} of the format, and this release reads up to version {}. Use a newer Thalweg.",
-        version.get<std::uint64_t>(), format_version));
+        version, format_version));
   }
   const auto name = file.at("kind").get<std::string>();
   const auto kind = std::ranges::find(kinds, name, &Kind::name);
@@ -166,10 +171,7 @@ std::string reason_of(const json::exception& error) {
 }  // namespace
 
 std::vector<std::size_t> whole_numbers(const json& list, std::string_view what) {
-  const auto fits = [](const json& one) {
-    return one.is_number_unsigned() && one.get<std::uint64_t>() <= INT32_MAX;
-  };
-  if (!std::all_of(list.begin(), list.end(), fits))
+  if (!std::all_of(list.begin(), list.end(), is_whole))
     throw Error(fmt::format("{} must be whole numbers from 0 to {}.", what, INT32_MAX));
   return list.get<std::vector<std::size_t>>();
 }

@@ -197,3 +197,8 @@ def test_the_report_says_how_percentages_are_read(fit):
     report = fit("x,y\n10%,1\n20%,2.5\n30%,4\n", "--target", "y")
     assert report["parameters"]["x"] == pytest.approx(15)
     assert "'x' holds percentages, read as shares" in report["notes"][0]
+
+
+def test_a_header_of_only_a_comment_sign_is_one_name(thalweg):
+    message = thalweg.error("fit", "-", "--separator", "space", "--target", "y", stdin="#\n1\n2\n")
+    assert message.endswith("There is no column 'y'. The columns are #.")

@@ -61,7 +61,7 @@ PAST_A_LIMIT = {
     "columns": (FIT, lambda: "1," * 15_000_000 + "1\n", "1,000,000 columns"),
     "cell": (FIT, lambda: 'x,y\n1,"' + "a" * 70_000_000, "line 2: A row is longer than the limit of 64 MiB"),
     "hashed index": (["fit", "in"], lambda: "1 3000000000:1\n0 1:1\n", "2147483647"),
-    "classes": (FIT, lambda: with_levels(3001, "y,x"), "over 1000"),
+    "classes": (FIT, lambda: with_levels(1001, "y,x"), "over 1000"),
     "dense levels": ([*FIT, "--model", "network"], lambda: with_levels(20_000, "x,y"), "8 GB"),
     "libsvm index": (["fit", "in"], lambda: "1 1:1 2:1\n0 2147483648:1\n", "2147483647"),
     "network size": ([*NETWORK, "40000,40000"], str, "50,000,000 parameters"),
@@ -195,3 +195,8 @@ def test_a_model_is_refused_if_a_whole_number_would_be_cut_to_fit(thalweg, numbe
     assert "version" in run_within(thalweg, 500, PREDICT, model)[1]["message"]
     model = CURVE.replace('"sparse_indices": []', f'"sparse_indices": [{number}]')
     assert "indices must be whole numbers" in run_within(thalweg, 500, PREDICT, model)[1]["message"]
+
+
+def test_a_whole_number_in_a_model_may_have_a_point(thalweg):
+    model = CURVE.replace('"version": 1', '"version": 1.0')
+    assert run_within(thalweg, 500, [*PREDICT, "--out", "out.csv"], model)[0] == 0

@@ -64,7 +64,7 @@ std::vector<std::string> expected_names(const ColumnChoice& choice) {
 std::vector<std::string> header_cells(const Sample& sample, const RowRoles& roles, std::string_view text) {
   std::vector<std::string> cells = sample.rows[*roles.header].cells;
   // NumPy writes "# x y", and R leaves the column of its quoted row names unnamed.
-  if (cells[0] == "#" && is_spaces(sample.separator)) {
+  if (cells[0] == "#" && cells.size() > 1 && is_spaces(sample.separator)) {
     cells.erase(cells.begin());
   } else if (cells[0].starts_with("# ") && !cells[0].starts_with("# of ")) {
     cells[0].erase(0, 2);
