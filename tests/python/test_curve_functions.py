@@ -284,3 +284,35 @@ def test_rounding_on_the_way_to_infinity_is_no_kink():
     with pytest.warns(ConvergenceWarning):
         found = curve_fit(Called(lambda t, size, tau: size * (1 - np.exp(-t / tau))), t, 2 * t, [1, 1])
     assert found.outcome == "stalled"
+
+
+@pytest.mark.parametrize("degree", [6, 7])
+@pytest.mark.parametrize("called", [False, True])
+def test_a_power_of_years_that_is_lost_in_rounding_is_not_taken_for_redundant(degree, called):
+    years, y = 1990 + 9 * T, np.sin(2 * T) + Y
+    formula = " + ".join(f"p{k}*x^{k}" for k in range(degree + 1))
+    model = (lambda t, *p: np.polyval(p, t)) if called else formula
+    start = np.ones(degree + 1) if called else None
+    with pytest.warns(ConvergenceWarning, match="subtract an origin"):
+        assert curve_fit(model, years, y, start).outcome == "stalled"
+
+
+@pytest.mark.parametrize("model", ["a*b*x", "a*exp(b + c*x)", "(a + b)*x^2 + c*x + d"])
+@pytest.mark.parametrize("origin", [0, 100])
+def test_a_redundant_formula_converges_and_names_its_parameters(model, origin):
+    with pytest.warns(ConvergenceWarning, match="do not determine a and b"):
+        assert curve_fit(model, origin + 9 * T, Y).success
+
+
+@pytest.mark.parametrize("slope", [1e-3, 2, 70])
+def test_a_chance_of_rounding_on_the_way_to_infinity_is_no_exact_fit(slope):
+    t = np.linspace(0, 5, 41)
+    with pytest.warns(ConvergenceWarning, match="at infinity"):
+        found = curve_fit(lambda t, size, tau: size * (1 - np.exp(-t / tau)), t, slope * t)
+    assert found.outcome == "stalled"
+
+
+def test_an_exact_fit_on_columns_that_are_nearly_alike_still_converges():
+    years = 1990 + 9 * T
+    y = np.polyval([1e-4, 1e-3, 0.1, 2], years - 2000)
+    assert "an exact fit" in curve_fit("a*x^3 + b*x^2 + c*x + d^3", years, y).message

@@ -150,3 +150,18 @@ def test_positive_coefficients_of_columns_with_a_large_common_mean_do_not_crawl(
     expected = scipy.optimize.nnls(np.vstack([design, 1e-3**0.5 * np.eye(270)]), np.r_[y, np.zeros(270)])[0]
     assert_allclose(found.coef_, expected, atol=1e-9)
     assert found.n_iter_ < 470
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_positive_ridge_whose_penalty_is_lost_in_the_hessian_finds_its_one_minimum(seed):
+    design, y = np.random.default_rng(seed).normal(size=(7, 120)) + 40_000, np.full(7, 5.0)
+    found = ours.Ridge(1e-3, positive=True, fit_intercept=False).fit(design, y)
+    expected = scipy.optimize.nnls(np.vstack([design, 1e-3**0.5 * np.eye(120)]), np.r_[y, np.zeros(120)])[0]
+    assert_allclose(found.coef_, expected, atol=1e-10)
+    assert "stand in" not in found.message_
+
+
+@pytest.mark.parametrize("alpha", [1e-8, 1e-13])
+def test_a_faint_positive_ridge_shares_a_coefficient_between_equal_columns(alpha):
+    found = ours.Ridge(alpha, positive=True).fit(X[:, [0, 1, 0]], 2 * X[:, 0] + X[:, 1] + X[:, 2] / 100)
+    assert found.coef_[0] == pytest.approx(found.coef_[2], rel=1e-5)

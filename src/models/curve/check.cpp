@@ -108,6 +108,11 @@ class Check {
     } else if (problem_.heeds_faint_differences()) {
       found_.ground = Ground::blurred;
     }
+    // Nothing but rounding keeps a linear model from its minimum.
+    if ((found_.ground == Ground::minimum || problem_.is_linear()) &&
+        (dependence_is_doubtful(problem_, here_, found_) ||
+         is_exact_by_chance(problem_, bounds_, here_, found_)))
+      found_.ground = Ground::indistinct;
     return std::move(found_);
   }
 
@@ -276,7 +281,8 @@ class Check {
 Finding check_fit(RowResiduals& problem, ConstSpan x, const Bounds& bounds, Starts& starts) {
   Check check(problem, x, bounds, starts);
   Finding found = check.run({});
-  if (found.ground == Ground::minimum || !found.lower_point.empty()) return found;
+  if (found.ground == Ground::minimum || found.ground == Ground::indistinct || !found.lower_point.empty())
+    return found;
   Indices cornered = check.corners();
   return cornered.empty() ? found : check.run(std::move(cornered));
 }

@@ -16,6 +16,7 @@ enum class Ground {
   slope,       ///< A Gauss-Newton step promises a real fall.
   saddle,      ///< Level, but a lower point lies near.
   blurred,     ///< The loss falls along a direction that differences can hardly resolve.
+  indistinct,  ///< Rounding hides what lies along a direction of little effect.
   degenerate,  ///< Level only because parameters that matter elsewhere have no effect of their own here.
 };
 

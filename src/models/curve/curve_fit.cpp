@@ -158,7 +158,8 @@ curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Star
   if (fit.outcome != Outcome::converged) return {};
   curve::Search search{.finding = check_fit(problem, fit.parameters, options.bounds, starts)};
   const curve::Ground ground = search.finding.ground;
-  if (ground == curve::Ground::degenerate || ground == curve::Ground::blurred)
+  if (ground == curve::Ground::degenerate || ground == curve::Ground::blurred ||
+      ground == curve::Ground::indistinct)
     give_verdict(fit, search, options.names);
   return search;
 }

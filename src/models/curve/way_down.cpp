@@ -18,6 +18,8 @@ constexpr std::size_t lanczos_steps = 40;
 constexpr double truncation = 1e-3;
 constexpr int most_probing_steps = 30;
 constexpr double clear_fall = 1e-6;
+// Pivots that fall by a steady factor pass this before they reach the rank's tolerance, which is its square.
+constexpr double clear_condition = 1e6;
 
 // Whether JᵀJ + Σ r∇²r is positive definite even with each entry's error taken off the diagonal.
 bool surely_curves_up(const RowResiduals::Curvature& curvature, const Footing& here, const Indices& basic) {
@@ -170,6 +172,41 @@ bool falls_where_columns_seem_dependent(RowResiduals& problem, const Bounds& bou
   }
   problem.heed_faint_differences(false);
   return false;
+}
+
+bool dependence_is_doubtful(const RowResiduals& problem, const Footing& here, const Finding& found) {
+  const bool nothing_to_gain =
+      found.exact && (problem.data_norm() == 0 ||
+                      std::sqrt(here.loss) <= clear_condition * problem.precision() * problem.data_norm());
+  return found.undetermined.size() > found.idle.size() && here.condition > clear_condition &&
+         !nothing_to_gain;
+}
+
+// A short move along the weakest axis changes next to nothing but the rounding. What it does change shrinks
+// with the move, and rounding does not.
+bool is_exact_by_chance(RowResiduals& problem, const Bounds& bounds, const Footing& here,
+                        const Finding& found) {
+  if (!found.exact || problem.is_linear() || here.condition <= clear_condition) return false;
+  Vector weakest(found.basic.size());
+  double gain = 0;  // The largest term of a move, over what is left of their sum.
+  for (std::size_t k = 0; k < weakest.size(); ++k) {
+    for (std::size_t j = 0; j <= k; ++j) {
+      const double term = std::abs(found.axes(k, j)) * std::sqrt(here.gram(found.basic[j], found.basic[j]));
+      if (!(term > gain)) continue;
+      gain = term;
+      std::ranges::fill(weakest, 0);
+      weakest[k] = 1;
+    }
+  }
+  const auto residual_after = [&](double share) {
+    Vector point = move_along(found, weakest, share * problem.data_norm() / gain, here.x.size());
+    add_scaled(point, 1, here.x);
+    bounds.project(point);
+    return std::sqrt(problem.loss(point));
+  };
+  const double near = residual_after(1e-6);
+  return near > 100 * here.rounding && near * gain > 1e-2 * problem.data_norm() &&
+         near > residual_after(1e-5) / 3;
 }
 
 }  // namespace thalweg::curve

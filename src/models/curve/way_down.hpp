@@ -26,4 +26,13 @@ bool finds_way_down(RowResiduals& problem, const Bounds& bounds, const Footing& 
 bool falls_where_columns_seem_dependent(RowResiduals& problem, const Bounds& bounds, const Footing& here,
                                         Finding& found);
 
+/// Columns that do one job stand far apart from the others in their pivots. Where the pivots fade gradually
+/// into rounding, as for powers of a calendar year, the column that is lost may well lead lower.
+bool dependence_is_doubtful(const RowResiduals& problem, const Footing& here, const Finding& found);
+
+/// Whether terms that cancel inside the model round so coarsely that they, and not the data, chose the point
+/// of an exact fit.
+bool is_exact_by_chance(RowResiduals& problem, const Bounds& bounds, const Footing& here,
+                        const Finding& found);
+
 }  // namespace thalweg::curve

@@ -12,6 +12,8 @@ namespace thalweg::glm {
 namespace {
 
 constexpr std::size_t smallest_set = 128;
+// Operations that one step may spend on factoring the support again as it shrinks.
+constexpr double most_root_work = 1e9;
 
 }  // namespace
 
@@ -111,11 +113,44 @@ double LassoStepper::sharpening_cost() const {
 }
 
 bool LassoStepper::sharpen() {
+  if (needs_root_ && !std::exchange(aims_by_root_, true)) return true;
   const bool stale = !problem_.quadratic() && !model_is_fresh();
   if (!stale && !sampled_) return false;
   if (!stale || first_decrement_of_model() <= 0.02 * hessian_->row_curvature) stride_ = 1;
   build();
   return true;
+}
+
+Indices LassoStepper::support() const {
+  Indices moving = hessian_->slots.others;
+  std::erase_if(moving, [&](std::size_t j) { return rests_at_zero(j); });
+  return moving;
+}
+
+// Moves `goal_` by the Newton step of the support. A coefficient that reaches zero stays there, and the
+// others go on with what is left of the slope.
+void LassoStepper::aim_by_root() {
+  const Hessian root = root_of(problem_, problem_.likelihood, here_.theta, support());
+  const Indices& set = hessian_->slots.others;
+  Flags stays(problem_.size());
+  Vector back;
+  const auto room = [&](std::size_t a) {
+    const std::size_t j = set[a];
+    const double side = here_.theta[j] != 0 ? here_.theta[j] : -slope_[j];
+    return problem_.l1[j].exists() && side * back[j] > 0 ? std::max(goal_[a] / back[j], 0.0) : infinity;
+  };
+  const double solve_cost = std::pow(static_cast<double>(root.slots.others.size()), 3);
+  for (double left = 1, spent = 0; left > 0 && (left == 1 || spent < most_root_work); spent += solve_cost) {
+    back = slope_;
+    Factor(problem_, root.without(stays)).solve(back);
+    double length = left;
+    for (std::size_t a = 0; a < set.size(); ++a) length = std::min(length, room(a));
+    for (std::size_t a = 0; a < set.size(); ++a) {
+      stays[set[a]] = stays[set[a]] || room(a) == length;
+      goal_[a] = stays[set[a]] ? 0 : goal_[a] - length * back[set[a]];
+    }
+    left -= length;
+  }
 }
 
 double LassoStepper::aim() {
@@ -126,7 +161,11 @@ double LassoStepper::aim() {
     model_gradient_[a] = here_.gradient[set[a]];
     goal_[a] = here_.theta[set[a]];
   }
-  minimise_lasso_model(model_, kinks_, model_gradient_, goal_, thorough_ ? 0 : goal() / 10);
+  if (aims_by_root_) {
+    aim_by_root();
+  } else {
+    minimise_lasso_model(model_, kinks_, model_gradient_, goal_, thorough_ ? 0 : goal() / 10);
+  }
   std::ranges::fill(direction_, 0.0);
   double slope = 0;
   for (std::size_t a = 0; a < set.size(); ++a) {
@@ -210,18 +249,38 @@ Check LassoStepper::check() {
   return check;
 }
 
+// An L2 penalty leaves no floor flat. One that looks so has a curvature that the Hessian has rounded away.
+Check LassoStepper::check_by_root() {
+  Indices moving = support();
+  if (!root_is_affordable(problem_.likelihood, moving.size())) return {.blunt = true};
+  Factor factor(problem_, root_of(problem_, problem_.likelihood, here_.theta, std::move(moving)));
+  Check check = check_by_factor(problem_, here_, slope_, factor, {problem_.likelihood, 1, here_.theta});
+  // Standard errors are vast along such a floor, so the check alone would pass far from its lowest point.
+  Vector step = slope_;
+  factor.solve(step);
+  for (const std::size_t j : hessian_->slots.others) {
+    if (step[j] == 0) continue;
+    const double unit = problem_.unit() * std::sqrt(factor.row_curvature() / factor.diagonal()[j]);
+    const double share = std::abs(step[j]) / std::max(std::abs(here_.theta[j]), unit);
+    if (!aims_by_root_ || !is_stuck()) check.error = std::max(check.error, share);
+    if (share > Check::tolerance) check.open.push_back(j);
+  }
+  needs_root_ = needs_root_ || !check.passed();
+  check.blunt = check.blunt || needs_root_ != aims_by_root_;
+  return check;
+}
+
 // A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
 Check LassoStepper::check_support() {
   if (!covers_every_slope()) return {};
   Flags left_out(problem_.size());
-  for (std::size_t j = 0; j < left_out.size(); ++j) {
-    left_out[j] = problem_.l1[j].exists() && here_.theta[j] == 0 && slope_[j] == 0;
-  }
+  for (std::size_t j = 0; j < left_out.size(); ++j) left_out[j] = rests_at_zero(j);
   const Indices shifts = level_shifts();
   for (const std::size_t j : shifts) left_out[j] = true;
   Factor factor(problem_, hessian_->without(left_out));
   const Indices open = factor.suspects();
   if (!open.empty() && sampled_) return {.blunt = true};
+  if (needs_root_ || (!open.empty() && problem_.options.l2 > 0)) return check_by_root();
   double open_decrement = 0;
   for (const std::size_t j : open) {
     left_out[j] = true;

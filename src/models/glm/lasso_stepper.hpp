@@ -26,6 +26,13 @@ class LassoStepper final : public ModelStepper {
 
   bool is_exact() const;
   Check check_support();
+  Check check_by_root();
+  void aim_by_root();
+  bool rests_at_zero(std::size_t j) const {
+    return problem_.l1[j].exists() && here_.theta[j] == 0 && slope_[j] == 0;
+  }
+  /// The working set without the coefficients that rest at zero.
+  Indices support() const;
   Indices working_set() const;
   bool covers_every_slope() const;
   Indices level_shifts() const;
@@ -34,6 +41,8 @@ class LassoStepper final : public ModelStepper {
   Likelihood& model_rows();
 
   bool near_;
+  bool needs_root_ = false;  ///< The Hessian has too few digits for the L2 penalty.
+  bool aims_by_root_ = false;
   bool thorough_ = false;  ///< A check has failed, so each model is solved to rounding.
   std::size_t stride_;
   std::optional<Sample> sample_;
