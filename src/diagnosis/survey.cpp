@@ -73,7 +73,9 @@ class Survey {
     if (!rough_.empty()) return blame(Kind::rough, rough_);
     finding_.parameters.assign(open_.begin(), open_.end());
     if (!met_a_wall_ && open_.size() == n) return Kind::plateau;
-    const auto far_out = [&](std::size_t i) { return std::abs(best().x[i]) > 1e12 * sampler_.unit(i); };
+    // From so far out, the place where a tail sinks into rounding looks like the sharp end of a floor.
+    const double far = ends_on_one_side_ ? 1e6 : 1e12;
+    const auto far_out = [&](std::size_t i) { return std::abs(best().x[i]) > far * sampler_.unit(i); };
     if (std::ranges::any_of(open_, far_out)) return Kind::tail;
     if (finding_.products == 0 || !finding_.solved || !open_.empty()) finding_.error = error_;
     return Kind::minimum;
@@ -172,6 +174,7 @@ class Survey {
     if ((first.end == End::horizon) != (second.end == End::horizon)) {
       const Walker::Walk& ended = first.end == End::horizon ? second : first;
       if (second.end == End::horizon) scale(direction, -1);
+      ends_on_one_side_ = ends_on_one_side_ || ended.end == End::wall;
       if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended, walls))
         return blame(Kind::tail, direction);
     }
@@ -204,7 +207,8 @@ class Survey {
   Vector rough_;  ///< A direction in which the loss jumps.
   double error_ = 0;
   bool met_a_wall_ = false;
-  bool level_for_ever_ = false;  ///< Of the last line, both ways.
+  bool ends_on_one_side_ = false;  ///< Of some level line.
+  bool level_for_ever_ = false;    ///< Of the last line, both ways.
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 import numpy as np
+import numpy as np
 import pytest
 
+from . import losses
 from .harness import KINDS, module_of, run
 
 
@@ -17,3 +19,7 @@ def test_a_slice_has_no_false_success_and_reaches_its_answers(kind):
 def test_the_rounding_of_columns_far_from_zero_does_not_hide_a_separation(seed):
     trial = module_of("tables").nearly_certain(np.random.default_rng(seed))
     assert "There is no finite fit" in trial.story
+
+
+def test_a_run_that_shoots_far_out_along_a_tail_has_not_converged():
+    assert losses.separable_classes(np.random.default_rng(1249)).outcome == "stalled"
