@@ -2,6 +2,8 @@
 
 import doctest
 import inspect
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -124,3 +126,10 @@ def test_a_missing_value_is_refused_even_in_a_row_with_no_weight(model, shape):
     X[0, 1] = np.nan
     with pytest.raises(ValueError, match="contains NaN"):
         model.fit(X, rows % 2, sample_weight=rows)
+
+
+def test_the_example_of_the_manual_runs(capsys):
+    page = Path(__file__).resolve().parents[2] / "docs/sklearn.md"
+    exec(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1], {})
+    printed = capsys.readouterr().out
+    assert printed.startswith("Converged") and "bmi" in printed
