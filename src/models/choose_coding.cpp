@@ -11,8 +11,8 @@
 #include <thalweg/io/number.hpp>
 #include <thalweg/io/unicode.hpp>
 
-#include "models/encode.hpp"
 #include "models/levels.hpp"
+#include "models/match_coding.hpp"
 
 namespace thalweg {
 namespace {

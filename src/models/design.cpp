@@ -15,6 +15,7 @@
 #include "models/choose_coding.hpp"
 #include "models/encode.hpp"
 #include "models/levels.hpp"
+#include "models/match_coding.hpp"
 
 namespace thalweg {
 namespace {

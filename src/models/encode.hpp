@@ -11,18 +11,6 @@
 // From the rows of a table to the numbers that a coding asks for.
 namespace thalweg {
 
-/// A column as a feature, but for its levels.
-Feature feature_from(const Column& column, const Ranks& ranks);
-
-/// What to read of a table that is to follow a coding.
-ColumnChoice columns_for(const Coding& coding);
-
-/// The options, with the spelling of the coding's own table to fall back on.
-TableOptions options_for(const Coding& coding, TableOptions options);
-
-/// The table's column for each feature. Throws an Error if one is missing or unfit.
-std::vector<const Column*> feature_columns(const Table& table, const Coding& coding);
-
 /// The place among `known` of each row's level. Throws an Error that names one that is not there.
 Vector encode_levels(const Table& table, const Column& column, std::span<const std::string> known,
                      std::span<const std::size_t> rows, std::string_view noun);

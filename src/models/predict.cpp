@@ -7,6 +7,7 @@
 #include <thalweg/models/saved_model.hpp>
 
 #include "models/encode.hpp"
+#include "models/match_coding.hpp"
 
 namespace thalweg {
 namespace {

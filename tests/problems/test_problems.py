@@ -20,5 +20,6 @@ def test_the_rounding_of_columns_far_from_zero_does_not_hide_a_separation(seed):
     assert "There is no finite fit" in trial.story
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_a_run_that_shoots_far_out_along_a_tail_has_not_converged():
     assert losses.separable_classes(np.random.default_rng(1249)).outcome == "stalled"

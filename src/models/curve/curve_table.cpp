@@ -8,7 +8,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/unicode.hpp>
 
-#include "models/encode.hpp"
+#include "models/match_coding.hpp"
 
 namespace thalweg {
 namespace {
