@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from opcode import opmap
 from types import CellType, CodeType, FunctionType, SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -152,7 +152,7 @@ def _names_in(code: CodeType) -> tuple[str, ...]:
 
 def _copy_of(function: FunctionType, depth: int) -> FunctionType:
     world: dict[str, object] = {"__builtins__": {}}
-    built_in = function.__builtins__  # type: ignore[attr-defined]
+    built_in = cast(Any, function).__builtins__
     for name in _names_in(function.__code__):
         scope = function.__globals__ if name in function.__globals__ else built_in
         if name in scope:
