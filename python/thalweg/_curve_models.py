@@ -97,8 +97,7 @@ class FunctionModel:
             or shape not in (inputs.shape, inputs.shape[1:])
         ):
             return {}
-        rows = np.ascontiguousarray(inputs.reshape(-1, self.observed.size))
-        rows = rows if rows.flags.aligned else rows.copy()
+        rows = as_vector(inputs.ravel(), "xdata").reshape(-1, self.observed.size)
         return {f"x{k}": rows[k] for k in range(len(rows))}
 
 
