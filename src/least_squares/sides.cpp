@@ -39,7 +39,7 @@ void require_finite(ConstView sides) {
   const bool turned = sides.column_stride != 1;
   const ConstView lines = turned ? sides.transposed() : sides;
   for (std::size_t line = 0; line < lines.rows; ++line) {
-    if (lines.column_stride == 1 && all_finite({&lines(line, 0), lines.columns})) continue;
+    if (lines.column_stride == 1 && all_finite(lines.row(line))) continue;
     for (std::size_t k = 0; k < lines.columns; ++k) {
       if (std::isfinite(lines(line, k))) continue;
       throw Error(fmt::format("b[{}, {}] is {}, and must be finite.", turned ? k : line, turned ? line : k,

@@ -21,6 +21,8 @@ struct MatrixView {
   T& operator()(std::size_t row, std::size_t column) const {
     return data[row * row_stride + column * column_stride];
   }
+  /// Only where `column_stride` is 1.
+  std::span<T> row(std::size_t index) const { return {data + index * row_stride, columns}; }
   MatrixView transposed() const { return {data, columns, rows, column_stride, row_stride}; }
   MatrixView middle_rows(std::size_t first, std::size_t count) const {
     return {data + first * row_stride, count, columns, row_stride, column_stride};

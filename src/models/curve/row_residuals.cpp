@@ -27,11 +27,8 @@ constexpr std::size_t most_for_dot_products = 16;
 constexpr double smallest_data = 1e-135;
 constexpr double largest_data = 1e135;
 
-Span row_of(MatrixView<double> block, std::size_t index) { return {&block(index, 0), block.columns}; }
-
 void add_slope(Span slope, MatrixView<double> block) {
-  for (std::size_t j = 0; j < slope.size(); ++j)
-    slope[j] += dot(row_of(block, j), row_of(block, slope.size()));
+  for (std::size_t j = 0; j < slope.size(); ++j) slope[j] += dot(block.row(j), block.row(slope.size()));
 }
 
 void add_gram(Matrix& sum, MatrixView<double> block) {
@@ -39,7 +36,7 @@ void add_gram(Matrix& sum, MatrixView<double> block) {
     return gram(sum.view(), block.middle_rows(0, sum.rows()).transposed(), Write::add);
   }
   for (std::size_t i = 0; i < sum.rows(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) sum(i, j) += dot(row_of(block, i), row_of(block, j));
+    for (std::size_t j = 0; j <= i; ++j) sum(i, j) += dot(block.row(i), block.row(j));
   }
 }
 
@@ -105,7 +102,7 @@ double RowResiduals::variance_of_observed() const {
 MatrixView<double> RowResiduals::fill_block(Need need, std::size_t part, std::size_t first,
                                             std::size_t count) {
   const MatrixView<double> block{line_aligned(parts_[part].block), size_ + 1, count, block_stride};
-  const Span last = row_of(block, size_);
+  const Span last = block.row(size_);
   fill(need, part, first, block.middle_rows(0, size_), last);
   if (need != Need::bends && !observed_.empty()) add_scaled(last, -1, observed_.subspan(first, count));
   if (row_factors_.empty()) return block;
@@ -126,7 +123,7 @@ double RowResiduals::pass(Need need, Fold fold) {
     for (std::size_t first = range.begin; first < range.end; first += block_rows_) {
       const MatrixView<double> block =
           fill_block(need, index, first, std::min(block_rows_, range.end - first));
-      loss += dot(row_of(block, size_), row_of(block, size_));
+      loss += dot(block.row(size_), block.row(size_));
       fold(parts_[index], block);
     }
     parts_[index].loss = loss;
@@ -222,7 +219,7 @@ void RowResiduals::fold(ConstSpan x, TriangularFactor& factor) {
   pass(Need::slopes, [&](Part& part, MatrixView<double> block) {
     // An infinite column, which belongs to a parameter that is held still, would spoil the others.
     for (std::size_t j = 0; j <= size_; ++j) {
-      const Span column = row_of(block, j);
+      const Span column = block.row(j);
       scale(column, 1 / std::sqrt(static_cast<double>(rows_)));
       if (!(dot(column, column) < infinity)) std::ranges::fill(column, 0);
     }

@@ -42,28 +42,26 @@ class BlockProducts {
   }
 
   void subtract_scores(MatrixView<double> misses, const Matrix& theta) const {
-    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(row_of(misses, i), -1, theta.row(0));
+    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(misses.row(i), -1, theta.row(0));
     if (design_.sparse() == nullptr) {
       return product(misses, z_, theta.view().middle_rows(1, design_.columns), Write::subtract);
     }
     design_.for_each_entry(block_.rows(), [&](std::size_t i, std::size_t j, double x) {
-      add_scaled(row_of(misses, i - block_.rows().begin), -x * design_.factor[j], theta.row(j + 1));
+      add_scaled(misses.row(i - block_.rows().begin), -x * design_.factor[j], theta.row(j + 1));
     });
   }
 
   void add_rows(MatrixView<double> sums, MatrixView<double> misses) const {
-    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(row_of(sums, 0), 1, row_of(misses, i));
+    for (std::size_t i = 0; i < misses.rows; ++i) add_scaled(sums.row(0), 1, misses.row(i));
     if (design_.sparse() == nullptr) {
       return product(sums.middle_rows(1, design_.columns), z_.transposed(), misses, Write::add);
     }
     design_.for_each_entry(block_.rows(), [&](std::size_t i, std::size_t j, double x) {
-      add_scaled(row_of(sums, j + 1), x * design_.factor[j], row_of(misses, i - block_.rows().begin));
+      add_scaled(sums.row(j + 1), x * design_.factor[j], misses.row(i - block_.rows().begin));
     });
   }
 
  private:
-  static Span row_of(MatrixView<double> matrix, std::size_t i) { return {&matrix(i, 0), matrix.columns}; }
-
   const Block& block_;
   const StandardDesign& design_;
   Vector values_, ones_;

@@ -17,22 +17,20 @@ namespace {
 // The scores of a block have a row for each output.
 using Scores = MatrixView<double>;
 
-Span row_of(Scores scores, std::size_t k) { return {&scores(k, 0), scores.columns}; }
-
 void to_softmax(Scores scores, Span scratch) {
-  copy(scratch, row_of(scores, 0));
+  copy(scratch, scores.row(0));
   for (std::size_t k = 1; k < scores.rows; ++k) {
-    const Span row = row_of(scores, k);
+    const Span row = scores.row(k);
     for (std::size_t i = 0; i < row.size(); ++i) scratch[i] = std::max(scratch[i], row[i]);
   }
-  for (std::size_t k = 0; k < scores.rows; ++k) add_scaled(row_of(scores, k), -1, scratch);
+  for (std::size_t k = 0; k < scores.rows; ++k) add_scaled(scores.row(k), -1, scratch);
   std::ranges::fill(scratch, 0.0);
   for (std::size_t k = 0; k < scores.rows; ++k) {
-    apply(Elementary::exp, row_of(scores, k), row_of(scores, k));
-    add_scaled(scratch, 1, row_of(scores, k));
+    apply(Elementary::exp, scores.row(k), scores.row(k));
+    add_scaled(scratch, 1, scores.row(k));
   }
   for (std::size_t k = 0; k < scores.rows; ++k) {
-    const Span row = row_of(scores, k);
+    const Span row = scores.row(k);
     for (std::size_t i = 0; i < row.size(); ++i) row[i] /= scratch[i];
   }
 }
@@ -40,7 +38,7 @@ void to_softmax(Scores scores, Span scratch) {
 void to_means(Family family, Scores scores, Span scratch) {
   if (family == Family::linear) return;
   if (scores.rows > 1) return to_softmax(scores, scratch);
-  const Span row = row_of(scores, 0);
+  const Span row = scores.row(0);
   if (family == Family::logistic) scale(row, -1);
   apply(Elementary::exp, row, row);
   if (family == Family::poisson) return;
@@ -66,7 +64,7 @@ bool predict(Family family, MatrixView<const double> runs, const DesignView& des
       const Range range = worker.block.rows();
       const Scores scores{worker.slopes.data(), outputs, range.size(), worker.block.stride()};
       worker.point.scores(worker.block, scores.data);
-      if (!all_finite(row_of(scores, 0))) finite = false;
+      if (!all_finite(scores.row(0))) finite = false;
       to_means(family, scores, Span(worker.changes).first(range.size()));
       const MatrixView<T> own = out.middle_rows(range.begin, range.size());
       for (std::size_t k = 0; k < outputs; ++k) {
