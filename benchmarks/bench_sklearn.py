@@ -5,11 +5,10 @@ accuracy. It gets the better of one thread and two. In `large`, each of its
 solvers runs at the loosest tolerance that brings it within 1e-10 of Thalweg's loss.
 """
 
-from harness import BUILD, Row, best_seconds, main  # isort: skip
+from harness import BUILD, Row, main, seconds_each  # isort: skip
 
 import importlib
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -40,6 +39,14 @@ def sparse_table(rows: int, columns: int, entries: int) -> tuple[Any, dict[str, 
     return x, targets_of(x @ random.normal(size=columns) * np.sqrt(3 / entries), random)
 
 
+def one_hot_table(rows: int, levels: tuple[int, ...]) -> tuple[Any, dict[str, Any]]:
+    """With every level of each factor, so that the columns depend on each other."""
+    random = np.random.default_rng(0)
+    parts = [scipy.sparse.eye_array(count, format="csr")[random.integers(0, count, rows)] for count in levels]
+    x = scipy.sparse.hstack(parts, "csr")
+    return x, targets_of(x @ random.normal(size=sum(levels)) / np.sqrt(len(levels)), random)
+
+
 def targets_of(score: Any, random: np.random.Generator) -> dict[str, Any]:
     return {
         "quantity": score + random.normal(size=len(score)),
@@ -48,31 +55,24 @@ def targets_of(score: Any, random: np.random.Generator) -> dict[str, Any]:
     }
 
 
-def settled_seconds(work: Callable[[], object], repeats: int) -> float:
-    time.sleep(0.2)  # After NumPy's last product its idle threads spin for a while.
-    return best_seconds(work, repeats)
+def seconds(model: Any, x: Any, y: Any) -> float:
+    return seconds_each(lambda: model.fit(x, y))
 
 
-def seconds(model: Any, x: Any, y: Any, repeats: int) -> float:
-    return settled_seconds(lambda: model.fit(x, y), repeats)
-
-
-def peer_seconds(work: Callable[[], object], repeats: int) -> float:
+def peer_seconds(work: Callable[[], object]) -> float:
     with threadpool_limits(1):
-        alone = best_seconds(work, repeats)
-    return min(alone, best_seconds(work, min(repeats, 20)))
+        alone = seconds_each(work)
+    return min(alone, seconds_each(work))
 
 
-def compare(
-    name: str, work: str, x: Any, y: Any, repeats: int, target: float, tight: float = 0, **parameters: Any
-) -> Row:
+def compare(name: str, work: str, x: Any, y: Any, target: float, tight: float = 0, **parameters: Any) -> Row:
     home = neural_network if name.startswith("MLP") else linear_model
     mine, theirs = getattr(ours, name)(**parameters), getattr(home, name)(**parameters)
     if tight:
         theirs.set_params(tol=tight, max_iter=10_000)
-    row = Row(f"`{name}`, {work}", seconds(mine, x, y, repeats), {}, target)
+    row = Row(f"`{name}`, {work}", seconds(mine, x, y), {}, target)
     peer = f"scikit-learn at `tol={tight:g}`" if tight else "scikit-learn"
-    row.peers[peer] = peer_seconds(lambda: theirs.fit(x, y), repeats)
+    row.peers[peer] = peer_seconds(lambda: theirs.fit(x, y))
     row.note = f"training score {mine.score(x, y):.4f} against {theirs.score(x, y):.4f}"
     if tight:
         row.note += f"; coefficients {abs(mine.coef_ - theirs.coef_).max() / abs(mine.coef_).max():.0e} apart"
@@ -81,13 +81,13 @@ def compare(
 
 def small() -> Iterator[Row]:
     x, y = table(100, 5)
-    yield compare("LinearRegression", "100 × 5", x, y["quantity"], 200, 5)
-    yield compare("Ridge", "100 × 5", x, y["quantity"], 200, 5)
-    yield compare("Lasso", "100 × 5", x, y["quantity"], 200, 5, alpha=0.05)
-    yield compare("LogisticRegression", "100 × 5", x, y["class"], 200, 5)
-    yield compare("PoissonRegressor", "100 × 5", x, y["count"], 200, 5)
-    yield compare("MLPRegressor", "100 × 5", x, y["quantity"], 5, 5, random_state=0)
-    yield compare("MLPClassifier", "100 × 5", x, y["class"], 5, 5, random_state=0)
+    yield compare("LinearRegression", "100 × 5", x, y["quantity"], 5)
+    yield compare("Ridge", "100 × 5", x, y["quantity"], 5)
+    yield compare("Lasso", "100 × 5", x, y["quantity"], 5, alpha=0.05)
+    yield compare("LogisticRegression", "100 × 5", x, y["class"], 5)
+    yield compare("PoissonRegressor", "100 × 5", x, y["count"], 5)
+    yield compare("MLPRegressor", "100 × 5", x, y["quantity"], 5, random_state=0)
+    yield compare("MLPClassifier", "100 × 5", x, y["class"], 5, random_state=0)
 
 
 def large() -> Iterator[Row]:
@@ -99,11 +99,11 @@ def large() -> Iterator[Row]:
         return float((np.logaddexp(0, score) - y * score).mean() + (model.coef_**2).sum() / 2 / len(y))
 
     mine = ours.LogisticRegression()
-    row = Row("`LogisticRegression`, 500,000 × 100", seconds(mine, x, y, 3), {}, 2, note="same loss to 1e-10")
+    row = Row("`LogisticRegression`, 500,000 × 100", seconds(mine, x, y), {}, 2, note="same loss to 1e-10")
     for solver in ("lbfgs", "newton-cholesky"):
         for tolerance in (1e-4, 1e-5, 1e-6, 1e-8):
             peer = linear_model.LogisticRegression(solver=solver, tol=tolerance, max_iter=1000)
-            row.peers[f"scikit-learn {solver}"] = seconds(peer, x, y, 1)
+            row.peers[f"scikit-learn {solver}"] = seconds(peer, x, y)
             if loss(peer) <= loss(mine) + 1e-10:
                 break
     yield row
@@ -111,22 +111,23 @@ def large() -> Iterator[Row]:
 
 def shapes() -> Iterator[Row]:
     x, y = table(200, 10_000)
-    yield compare("Ridge", "200 × 10,000", x, y["quantity"], 5, 2)
+    yield compare("Ridge", "200 × 10,000", x, y["quantity"], 2)
     x, y = table(1000, 20_000)
-    yield compare("Ridge", "1,000 × 20,000", x, y["quantity"], 2, 2)
-    yield compare("LogisticRegression", "1,000 × 20,000", x, y["class"], 1, 2, tight=1e-7)
+    yield compare("Ridge", "1,000 × 20,000", x, y["quantity"], 2)
+    yield compare("LogisticRegression", "1,000 × 20,000", x, y["class"], 2, tight=1e-7)
+    for rows, columns in ((200, 2000), (1000, 5000)):
+        x, y = table(rows, columns)
+        yield compare("Ridge", f"{rows:,} × {columns:,}, `positive`", x, y["quantity"], 2, positive=True)
     x, y = table(20_000, 100)
     many = np.random.default_rng(1).normal(size=(20_000, 100)) + y["quantity"][:, None]
-    yield compare("Ridge", "20,000 × 100, 100 targets", x, many, 5, 2)
-    yield compare("LinearRegression", "20,000 × 100, `positive`", x, y["quantity"], 3, 2, positive=True)
-    yield compare("Lasso", "20,000 × 100, `positive`", x, y["quantity"], 3, 2, alpha=0.01, positive=True)
-    yield compare(
-        "MLPClassifier", "20,000 × 100, 10 epochs", x, y["class"], 2, 2, random_state=0, max_iter=10
-    )
+    yield compare("Ridge", "20,000 × 100, 100 targets", x, many, 2)
+    yield compare("LinearRegression", "20,000 × 100, `positive`", x, y["quantity"], 2, positive=True)
+    yield compare("Lasso", "20,000 × 100, `positive`", x, y["quantity"], 2, alpha=0.01, positive=True)
+    yield compare("MLPClassifier", "20,000 × 100, 10 epochs", x, y["class"], 2, random_state=0, max_iter=10)
     x, y = table(5000, 500)
-    yield compare("Ridge", "5,000 × 500, single precision", x.astype(np.float32), y["quantity"], 3, 2)
+    yield compare("Ridge", "5,000 × 500, single precision", x.astype(np.float32), y["quantity"], 2)
     x, y = table(10_000_000, 3)
-    yield compare("Ridge", "1e7 × 3", x, y["quantity"], 2, 2)
+    yield compare("Ridge", "1e7 × 3", x, y["quantity"], 2)
 
 
 def layouts() -> Iterator[Row]:
@@ -139,23 +140,25 @@ def layouts() -> Iterator[Row]:
         ("sorted by class", x[order], y["class"][order]),
         ("0.2% positive", x, rare),
     ):
-        yield compare("LogisticRegression", f"100,000 × 50, {kind}", inputs, targets, 2, 2, tight=1e-6)
+        yield compare("LogisticRegression", f"100,000 × 50, {kind}", inputs, targets, 2, tight=1e-6)
 
 
 def sparse() -> Iterator[Row]:
     x, y = sparse_table(20_000, 1000, 10)
-    yield compare("LinearRegression", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2)
-    yield compare("Ridge", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2, tight=1e-6)
-    yield compare("Lasso", "sparse, 20,000 × 1,000", x, y["quantity"], 3, 2, alpha=1e-4)
+    yield compare("LinearRegression", "sparse, 20,000 × 1,000", x, y["quantity"], 2)
+    yield compare("Ridge", "sparse, 20,000 × 1,000", x, y["quantity"], 2, tight=1e-6)
+    yield compare("Lasso", "sparse, 20,000 × 1,000", x, y["quantity"], 2, alpha=1e-4)
+    x, y = one_hot_table(50_000, (300, 200, 100, 20))
+    yield compare("LinearRegression", "50,000 rows, four one-hot factors", x, y["quantity"], 2)
     x, y = sparse_table(4000, 50_000, 60)
-    yield compare("Ridge", "sparse, 4,000 × 50,000", x, y["quantity"], 3, 2, tight=1e-6)
-    yield compare("LogisticRegression", "sparse, 4,000 × 50,000", x, y["class"], 3, 2, tight=1e-7)
+    yield compare("Ridge", "sparse, 4,000 × 50,000", x, y["quantity"], 2, tight=1e-6)
+    yield compare("LogisticRegression", "sparse, 4,000 × 50,000", x, y["class"], 2, tight=1e-7)
     lasso = {"l1_ratio": 1, "solver": "liblinear"}
-    yield compare("LogisticRegression", "sparse, 4,000 × 50,000, L1", x, y["class"], 2, 2, 1e-6, **lasso)
+    yield compare("LogisticRegression", "sparse, 4,000 × 50,000, L1", x, y["class"], 2, 1e-6, **lasso)
     x, y = table(100_000, 5)
     levels = scipy.sparse.eye_array(5000, format="csr")[np.random.default_rng(1).integers(0, 5000, len(x))]
     x = scipy.sparse.hstack([x, levels], "csr")
-    yield compare("LogisticRegression", "100,000 rows, 5,000 levels", x, y["class"], 2, 2, tight=1e-7)
+    yield compare("LogisticRegression", "100,000 rows, 5,000 levels", x, y["class"], 2, tight=1e-7)
 
 
 def predictions() -> Iterator[Row]:
@@ -170,8 +173,8 @@ def predictions() -> Iterator[Row]:
         )
         yield Row(
             f"`{name}.{method}`, 1e6 × 20",
-            settled_seconds(mine, 3),
-            {"scikit-learn": peer_seconds(theirs, 3)},
+            seconds_each(mine),
+            {"scikit-learn": peer_seconds(theirs)},
             2,
         )
 

@@ -152,6 +152,91 @@ def test_positive_coefficients_of_columns_with_a_large_common_mean_do_not_crawl(
     assert found.n_iter_ < 470
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, np.float32, scipy.sparse.csr_array])
+@pytest.mark.parametrize(("columns", "alpha"), [(190, 1e-2), (400, 1)])
+def test_a_wide_positive_ridge_starts_at_its_minimum(columns, alpha, form, intercept):
+    random = np.random.default_rng(0)
+    design = random.normal(size=(40, columns)).astype(np.float32).astype(float)
+    y, weights = random.normal(size=40), random.integers(0, 3, 40)
+    found = ours.Ridge(alpha, positive=True, fit_intercept=intercept).fit(form(design), y, weights)
+    table = np.column_stack([design, y])
+    table = (table - intercept * np.average(table, 0, weights)) * np.sqrt(weights)[:, None]
+    table = np.vstack([table, alpha**0.5 * np.eye(columns, columns + 1)])
+    assert_allclose(found.coef_, scipy.optimize.nnls(table[:, :-1], table[:, -1])[0], atol=1e-7)
+    assert found.n_iter_ <= 3
+
+
+def test_a_large_sparse_positive_ridge_starts_at_its_minimum():
+    design = scipy.sparse.random_array((120, 9000), density=0.01, format="csr", rng=0)
+    found = ours.Ridge(positive=True).fit(design, TARGETS["one"])
+    assert_allclose(
+        found.coef_, np.maximum(design.T @ (TARGETS["one"] - found.predict(design)), 0), atol=1e-9
+    )
+    assert found.n_iter_ <= 3
+
+
+def factors(random, rows, *levels):
+    return [np.eye(count)[random.integers(0, count, rows)] for count in levels]
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(
+    ("extra", "route"),
+    [
+        ("numbers", "conjugate gradients"),
+        ("empty", "conjugate gradients"),
+        ("no first level", "conjugate gradients"),
+        ("nested", "one factorisation"),
+        ("copy", "one factorisation"),
+    ],
+)
+def test_one_hot_factors_get_the_shortest_fit_whatever_else_they_depend_on(extra, route, intercept):
+    random = np.random.default_rng(0)
+    first, second, third, other = factors(random, 2000, 150, 120, 5, 9)
+    middle = {
+        "numbers": random.normal(size=(2000, 2)) * [1, 100] + [1, 0],
+        "empty": np.zeros((2000, 2)),
+        "no first level": other[:, 1:],
+        "nested": first.reshape(2000, 3, 50).sum(axis=2),
+        "copy": first[:, :1],
+    }[extra]
+    design, weights = np.hstack([first, middle, second, third]), random.integers(0, 4, 2000)
+    y = design @ random.normal(size=design.shape[1]) / 50 + random.normal(size=2000)
+    found = ours.LinearRegression(fit_intercept=intercept).fit(scipy.sparse.csr_array(design), y, weights)
+    assert route in found.message_
+    assert_same_fit(
+        found, linear_model.LinearRegression(fit_intercept=intercept).fit(design, y, weights), 1e-6
+    )
+
+
+@pytest.mark.parametrize("apart", [1, 1e-2, 1e-4])
+def test_a_weak_direction_that_the_gradient_hides_is_found_by_the_probe(apart):
+    """A fit that treats the two columns alike leaves a gradient of only apart²."""
+    design = scipy.sparse.random_array((3000, 700), density=0.01, rng=0).toarray()
+    design[:, 1] = design[:, 0] + apart * design[:, 1] * (design[:, 1] > 0.5)
+    truth = np.r_[2, 0, np.sin(np.arange(698))]
+    found = ours.LinearRegression().fit(scipy.sparse.csr_array(design), design @ truth)
+    assert_allclose(found.coef_, truth, atol=1e-6)
+    assert apart < 1 or "conjugate gradients" in found.message_
+
+
+def test_a_large_sparse_lasso_still_names_a_column_that_another_can_stand_in_for():
+    design = scipy.sparse.random_array((3000, 700), density=0.01, format="csc", rng=0)
+    y = design @ np.cos(np.arange(700))
+    assert "stand in" not in ours.Lasso(1e-5).fit(design, y).message_
+    assert "stand in" in ours.Lasso(1e-5).fit(design[:, [*range(700), 0]], y).message_
+
+
+def test_a_warm_start_drops_the_coefficient_of_a_column_that_has_become_empty():
+    design = scipy.sparse.random_array((900, 6000), density=20 / 6000, format="csr", rng=0)
+    y = design @ np.sin(np.arange(6000))
+    model = ours.Lasso(0.2 / 900, warm_start=True).fit(design, y)
+    largest = abs(model.coef_).argmax()
+    design.data[design.indices == largest] = 0
+    assert model.fit(design, y).coef_[largest] == 0
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_positive_ridge_whose_penalty_is_lost_in_the_hessian_finds_its_one_minimum(seed):
     design, y = np.random.default_rng(seed).normal(size=(7, 120)) + 40_000, np.full(7, 5.0)

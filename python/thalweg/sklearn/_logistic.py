@@ -88,7 +88,10 @@ class LogisticRegression(GlmEstimator, linear_model.LogisticRegression):
             weights = by_class[labels] if weights is None else by_class[labels] * weights
         if self._penalises_intercept():
             constant = np.full((len(y), 1), self.intercept_scaling, dtype=np.result_type(X.dtype, np.float32))
-            X = scipy.sparse.hstack([X, constant]) if is_sparse(X) else np.hstack([X, constant])
+            if is_sparse(X):  # Blocks that are all CSR are joined without sorting their entries.
+                X = scipy.sparse.hstack([X, scipy.sparse.csr_array(constant)], "csr")
+            else:
+                X = np.hstack([X, constant])
         elif self.intercept_scaling != 1 and not (self.solver == "liblinear" and self.fit_intercept):
             raise Error("intercept_scaling needs fit_intercept=True and the solver liblinear. Leave it out.")
         return [Rows(as_matrix(X, "X"), labels.astype(np.float64), weights)]

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/huge_pages.hpp"
+#include "models/glm/sparse_sweep.hpp"
+
 namespace thalweg::glm {
 namespace {
 
@@ -13,11 +16,6 @@ constexpr std::size_t block_values = 12800;
 template <class T>
 bool read_by_rows(MatrixView<const T> x) {
   return x.column_stride == 1 && x.columns >= shortest_row_read_in_place;
-}
-
-template <bool centred>
-double sparse_value(const StandardDesign& design, const SparseView& x, std::int64_t at) {
-  return centred ? x.values[at] - design.centre[x.indices[at]] : x.values[at];
 }
 
 // `pairs` holds a coefficient and a sum for each column.
@@ -86,6 +84,7 @@ void Block::select_dense(MatrixView<const T> x) {
 void Multiplier::begin(const StandardDesign& design, ConstSpan theta, bool precise) {
   design_ = &design;
   size_ = theta.size();
+  reserve_large(store_, 2 * size_);
   store_.assign(2 * size_, 0.0);
   precise_sums_.assign(precise ? size_ : 0, 0);
   for (std::size_t first = 0; first < size_; first += design.width()) {
@@ -127,6 +126,16 @@ void Multiplier::add(const Block& block, const double* slopes) {
       (design_->centred ? add_sparse_rows<true> : add_sparse_rows<false>)(pairs, block, slopes);
     }
   }
+}
+
+double Multiplier::add_squared_misses(const Block& block, ConstSpan targets, ConstSpan weights) {
+  double loss = 0;
+  sweep_sparse_rows(*design_, block.rows(), store_.data(), [&](std::size_t i, double score) {
+    const double weight = weights.empty() ? 1 : weights[i], miss = weight > 0 ? score - targets[i] : 0;
+    loss += weight * miss * miss;
+    return 2 * weight * miss;
+  });
+  return loss;
 }
 
 void Multiplier::write_sums(Span out) const {

@@ -49,6 +49,8 @@ class Multiplier {
   void scores(const Block& block, double* scores) const;
   /// sums += Σᵢ slopes[i] · (1, zᵢ), for each output.
   void add(const Block& block, const double* slopes);
+  /// Both at once for a sparse linear model, with sums that are not precise. Returns the block's loss.
+  double add_squared_misses(const Block& block, ConstSpan targets, ConstSpan weights);
   void write_sums(Span out) const;
 
  private:

@@ -90,6 +90,23 @@ Check check_by_penalty(Problem& problem, const Iterate& point, ConstSpan slope, 
   return check;
 }
 
+Check check_by_probe(Problem& problem, const Iterate& point, const LinearSolve& step,
+                     const Diagonal& diagonal) {
+  // The Newton step is the solution plus H⁻¹ times the residual, to which the bound applies.
+  const double noise = gradient_noise(problem, point) * std::sqrt(static_cast<double>(problem.size()));
+  const double rest = (step.residual + noise) / step.least_curvature;
+  if (!std::isfinite(rest)) return {};
+  const Vector inverses = diagonal.inverse_diagonal();
+  Check check{0, Check::Basis::probe, step.products};
+  for (std::size_t j = 0; j < problem.size(); ++j) {
+    const double size = size_of(problem, point.theta[j], diagonal.curvature(j), diagonal.row_curvature());
+    const double known = step.solution.empty() ? 0 : std::abs(step.solution[j]);
+    if (inverses[j] > 0) check.error = std::max(check.error, (known + rest * std::sqrt(inverses[j])) / size);
+  }
+  if (!problem.quadratic()) judge_reach(check, problem.likelihood.reach(step.solution));
+  return check;
+}
+
 Check check_by_estimate(Problem& problem, const Iterate& point, ConstSpan slope, const Diagonal& diagonal,
                         const Flags& fixed) {
   // The scores' own rounding counts here too: it need not lie where the Hessian can reach it.

@@ -1,5 +1,5 @@
 #pragma once
-#include "models/glm/diagonal.hpp"
+#include "models/glm/conjugate.hpp"
 #include "models/glm/factor.hpp"
 
 namespace thalweg::glm {
@@ -11,6 +11,7 @@ struct Check {
   enum class Basis {
     hessian,   ///< A bound, from a factored lower bound on the Hessian.
     penalty,   ///< A bound, from the curvature that the L2 penalty gives every direction.
+    probe,     ///< A bound, from the least curvature that a `Probe` has met.
     estimate,  ///< The Newton step, by conjugate gradients.
     exact,     ///< The residuals, which are next to nothing. `error` is theirs.
   };
@@ -39,6 +40,10 @@ Check check_by_factor(Problem& problem, const Iterate& point, ConstSpan slope, F
                       const Origin& origin);
 /// Needs an L2 penalty.
 Check check_by_penalty(Problem& problem, const Iterate& point, ConstSpan slope, const Diagonal& diagonal);
+/// `step` is a finished `solve_with_probe` for the slope. In a linear model its solution may be empty, if
+/// `residual` is the slope's.
+Check check_by_probe(Problem& problem, const Iterate& point, const LinearSolve& step,
+                     const Diagonal& diagonal);
 Check check_by_estimate(Problem& problem, const Iterate& point, ConstSpan slope, const Diagonal& diagonal,
                         const Flags& fixed);
 

@@ -1,14 +1,13 @@
 #include "models/glm/diagonal.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <thalweg/kernels/vector_ops.hpp>
 
 namespace thalweg::glm {
 namespace {
-
-constexpr std::size_t most_products = 500;
 
 // The means of h (x − centre), and then of h z², for each coefficient of one output.
 Span weighted_moments(Likelihood& rows, ConstSpan theta) {
@@ -65,14 +64,13 @@ Diagonal::Diagonal(Problem& problem, ConstSpan theta)
 
 void Diagonal::solve(Span v, const Flags& fixed) const {
   const std::size_t width = means_.size();
-  zero_flagged(v, fixed);
   for (std::size_t first = 0; first < v.size(); first += width) {
-    const double level = v[first];
-    for (std::size_t j = 0; j < width; ++j) v[first + j] = (v[first + j] - means_[j] * level) * inverses_[j];
-  }
-  zero_flagged(v, fixed);
-  for (std::size_t first = 0; first < v.size(); first += width) {
-    if (!fixed[first]) v[first] -= dot(means_, v.subspan(first, width));
+    const Span own = v.subspan(first, width);
+    const std::uint8_t* is_fixed = &fixed[first];
+    const double level = is_fixed[0] ? 0 : own[0];
+    for (std::size_t j = 0; j < width; ++j) own[j] = (own[j] - means_[j] * level) * inverses_[j];
+    for (std::size_t j = 0; j < width; ++j) own[j] = is_fixed[j] ? 0 : own[j];
+    if (!is_fixed[0]) own[0] -= dot(means_, own);
   }
 }
 
@@ -83,25 +81,15 @@ double Diagonal::fitting_scale(ConstSpan move, ConstSpan change, const Flags& fi
   return scale > 0 && scale < infinity ? scale : 1;
 }
 
-LinearSolve solve_with_hessian(Problem& problem, ConstSpan theta, const Diagonal& diagonal,
-                               const Flags& fixed, Vector b, double tolerance, double noise) {
-  LinearSolve result{Vector(b.size())};
-  Vector direction(b.size()), bent(b.size()), eased(b.size());
-  for (double previous = infinity, goal = 0;; ++result.products) {
-    copy(eased, b);
-    diagonal.solve(eased, fixed);
-    const double residual = dot(b, eased);
-    if (result.products == 0) goal = std::max(tolerance * tolerance * residual, noise * noise);
-    result.finished = residual <= goal;
-    if (result.finished || result.products == most_products) return result;
-    step_from(direction, eased, residual / previous, direction);
-    previous = residual;
-    problem.hessian_product(theta, direction, bent);
-    const double curvature = dot(direction, bent);
-    if (!(curvature > 0)) return result;
-    add_scaled(result.solution, residual / curvature, direction);
-    add_scaled(b, -residual / curvature, bent);
-  }
+void Diagonal::spread(Span draws, const Flags& fixed) const {
+  for (std::size_t j = 0; j < draws.size(); ++j)
+    draws[j] = fixed[j] ? 0 : draws[j] / std::sqrt(inverses_[j]) + means_[j] * draws[0];
+}
+
+Vector Diagonal::inverse_diagonal() const {
+  Vector entries = inverses_;
+  for (std::size_t j = 1; j < entries.size(); ++j) entries[0] += means_[j] * means_[j] * inverses_[j];
+  return entries;
 }
 
 }  // namespace thalweg::glm

@@ -15,28 +15,26 @@ class Diagonal {
   /// The multiple of H⁻¹ that best takes a change of the gradient to the move that made it.
   double fitting_scale(ConstSpan move, ConstSpan change, const Flags& fixed, Span scratch) const;
 
+  /// From independent normal draws to a vector whose covariance is H. For one output.
+  void spread(Span draws, const Flags& fixed) const;
+  /// The diagonal of H⁻¹, or more if some coefficients are fixed. For one output.
+  Vector inverse_diagonal() const;
+
   double row_curvature() const { return row_curvature_; }
   /// Of the rows alone, for a coefficient.
-  double curvature(std::size_t index) const { return curvatures_[index % curvatures_.size()]; }
-  double mean(std::size_t index) const { return means_[index % means_.size()]; }
+  double curvature(std::size_t index) const { return curvatures_[place_of(index)]; }
+  double mean(std::size_t index) const { return means_[place_of(index)]; }
 
  private:
+  // A division takes longer than the rest of most loops that ask.
+  std::size_t place_of(std::size_t index) const {
+    return index < means_.size() ? index : index % means_.size();
+  }
+
   double row_curvature_ = 0;
   Vector means_;
   Vector curvatures_;
   Vector inverses_;
 };
-
-struct LinearSolve {
-  Vector solution;
-  bool finished = false;
-  std::size_t products = 0;
-};
-
-/// Solves H x = b by conjugate gradients, for the Hessian at θ among the coefficients that are not
-/// `fixed`. It finishes when the residual has shrunk by `tolerance`, or to `noise`, and gives up after
-/// a few hundred products.
-LinearSolve solve_with_hessian(Problem& problem, ConstSpan theta, const Diagonal& diagonal,
-                               const Flags& fixed, Vector b, double tolerance, double noise);
 
 }  // namespace thalweg::glm

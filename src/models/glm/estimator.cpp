@@ -9,7 +9,6 @@
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/descent/methods.hpp>
-#include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "models/glm/flat.hpp"
@@ -52,20 +51,10 @@ void shorten(GlmFit& fit, const Observations& data, const GlmOptions& options) {
   const GlmOptions linear{.form = {.intercept = options.form.intercept}};
   glm::Problem problem(data, linear);
   if (!glm::Slots::of(problem).fit_in_memory()) return;
-  const std::size_t run = problem.user_size(), columns = problem.design.columns;
-  Vector directions;
-  glm::hold_flat_coefficients(problem, [&](std::size_t, ConstSpan direction) {
-    directions.resize(directions.size() + run);
-    problem.to_user(direction, Span(directions).last(run));
-  });
-  if (directions.empty()) return;
-  const MatrixView<const double> flat{directions.data(), directions.size() / run, run};
-  const PivotedQr factor(flat.middle_columns(0, columns).transposed());
-  for (std::size_t first = 0; first < fit.parameters.size(); first += run) {
-    const Span coefficients = Span(fit.parameters).subspan(first, run);
-    const Vector parts = factor.solve(coefficients.first(columns));
-    for (std::size_t k = 0; k < parts.size(); ++k) add_scaled(coefficients, -parts[k], {&flat(k, 0), run});
-  }
+  glm::Shortener flat(problem);
+  glm::hold_flat_coefficients(problem, [&](std::size_t, ConstSpan direction) { flat.add(direction); });
+  if (flat.empty()) return;
+  flat.shorten(fit.parameters);
   fit.message.erase(std::min(fit.message.find(" Held at zero"), fit.message.size()));
 }
 

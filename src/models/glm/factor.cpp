@@ -7,6 +7,8 @@
 #include <thalweg/kernels/symmetric.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "kernels/triangles.hpp"
+
 namespace thalweg::glm {
 namespace {
 
@@ -40,7 +42,7 @@ Matrix inverse_of_lower(const Matrix& lower) {
 
 }  // namespace
 
-Factor::Factor(const Problem& problem, const Hessian& hessian)
+Factor::Factor(const Problem& problem, const Hessian& hessian, Suspects treatment)
     : slots_(hessian.slots),
       across_(hessian.across),
       level_roots_(slots_.levels.size()),
@@ -59,6 +61,9 @@ Factor::Factor(const Problem& problem, const Hessian& hessian)
     for (std::size_t i = 0; i < lower_.rows(); ++i) {
       for (std::size_t j = 0; j <= i; ++j) lower_(i, j) = hessian.matrix(j, i);
     }
+  } else if (treatment == Suspects::left_out) {
+    factor_without_suspects(problem, hessian);
+    return;
   } else {
     factor_lower(hessian);
   }
@@ -79,15 +84,37 @@ void Factor::factor_lower(const Hessian& hessian) {
   std::ranges::fill(lower_.values(), 0.0);
 }
 
+// An infinite pivot leaves its column out of all that follows.
+void Factor::factor_without_suspects(const Problem& problem, const Hessian& hessian) {
+  lower_ = hessian.matrix;
+  if (across_.rows() > 0) parallel_gram(lower_.view(), across_.view(), Write::subtract);
+  auto slot = slots_.others.begin();
+  cholesky(lower_.view(), [&](double& pivot) {
+    const std::size_t index = *slot++;
+    if (pivot > pivot_floor(problem, index)) {
+      least_pivot_ = std::min(least_pivot_, pivot / diagonal_[index]);
+    } else {
+      suspects_.push_back(index);
+      pivot = infinity;
+    }
+    return true;
+  });
+  std::ranges::sort(suspects_);
+}
+
+double Factor::pivot_floor(const Problem& problem, std::size_t index) const {
+  // A column far from zero has few digits left once it is centred.
+  const double rounding =
+      problem.l2[index] > 0 ? 0 : 10 * problem.design.rounding() * problem.design.offset(index);
+  return (from_root_ ? least_root_pivot : least_gram_pivot) * diagonal_[index] +
+         row_curvature_ * rounding * rounding;
+}
+
 void Factor::find_suspects(const Problem& problem) {
-  const double least_share = from_root_ ? least_root_pivot : least_gram_pivot;
   for (std::size_t a = 0; a < lower_.rows(); ++a) {
     const std::size_t index = slots_.others[a];
     const double pivot = lower_(a, a) * lower_(a, a), whole = diagonal_[index];
-    // A column far from zero has few digits left once it is centred.
-    const double rounding =
-        problem.l2[index] > 0 ? 0 : 10 * problem.design.rounding() * problem.design.offset(index);
-    const double floor = least_share * whole + row_curvature_ * rounding * rounding;
+    const double floor = pivot_floor(problem, index);
     if (whole > 0 && pivot > floor) {
       least_pivot_ = std::min(least_pivot_, pivot / whole);
       continue;

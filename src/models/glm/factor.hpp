@@ -6,8 +6,12 @@ namespace thalweg::glm {
 /// A Hessian, factored. Its vectors have an entry for every coefficient, zero for those it does not cover.
 class Factor {
  public:
-  /// Never fails: a singular Hessian gets a little more curvature, and has `suspects`.
-  Factor(const Problem& problem, const Hessian& hessian);
+  /// What becomes of a singular Hessian: it gets a little more curvature, or its suspects are left out as
+  /// they are met, and `solve` gives them zero. A root's cannot be left out.
+  enum class Suspects { stiffened, left_out };
+
+  /// Never fails: a singular Hessian has `suspects`.
+  Factor(const Problem& problem, const Hessian& hessian, Suspects treatment = Suspects::stiffened);
 
   /// v <- H⁻¹ v
   void solve(Span v);
@@ -23,13 +27,16 @@ class Factor {
 
   /// Coefficients whose columns the factor cannot tell from a sum of earlier ones. Rising.
   const Indices& suspects() const { return suspects_; }
-  /// The least share of a diagonal entry that the earlier columns leave unexplained.
+  /// The least share of a diagonal entry that the earlier columns leave unexplained. Zero if there
+  /// are suspects, unless they are left out.
   double least_pivot() const { return least_pivot_; }
 
  private:
   /// Leaves L⁻¹ v in `scratch_` for the others, and in v for the levels.
   void half_solve(Span v);
   void factor_lower(const Hessian& hessian);
+  void factor_without_suspects(const Problem& problem, const Hessian& hessian);
+  double pivot_floor(const Problem& problem, std::size_t index) const;
   void find_suspects(const Problem& problem);
 
   Slots slots_;

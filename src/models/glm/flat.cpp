@@ -6,7 +6,6 @@
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "models/glm/diagonal.hpp"
-#include "models/glm/factor.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -15,11 +14,11 @@ namespace {
 // proposes: a direction counts as flat once the rows themselves have shown it to be.
 class FlatSearch {
  public:
-  FlatSearch(Problem& problem, const Hessian& hessian, const Indices& suspects)
+  FlatSearch(Problem& problem, const Hessian& hessian, Factor& trusted)
       : problem_(problem),
         hessian_(hessian),
         diagonal_(hessian.diagonal(problem.size())),
-        trusted_(problem, hessian.without(flags_of(suspects, problem.size()))),
+        trusted_(trusted),
         zero_(problem.size()),
         direction_(problem.size()),
         correction_(problem.size()) {}
@@ -67,7 +66,7 @@ class FlatSearch {
   Problem& problem_;
   const Hessian& hessian_;
   Vector diagonal_;
-  Factor trusted_;
+  Factor& trusted_;
   Vector zero_;
   Vector direction_;
   Vector correction_;
@@ -75,19 +74,26 @@ class FlatSearch {
 
 // Returns whether the factor left no doubt.
 bool hold_by(Problem& problem, const Hessian& hessian, FunctionRef<void(std::size_t, ConstSpan)> found) {
-  Factor factor(problem, hessian);
-  if (factor.suspects().empty()) return factor.least_pivot() > 1e-5 || factor.inflation() < 1e11;
-  FlatSearch search(problem, hessian, factor.suspects());
+  Factor factor(problem, hessian, Factor::Suspects::left_out);
+  const Indices suspects = factor.suspects();
+  if (suspects.empty()) return factor.least_pivot() > 1e-5 || factor.inflation() < 1e11;
+  if (hessian.is_root) factor = Factor(problem, hessian.without(flags_of(suspects, problem.size())));
+  return hold_if_flat(problem, hessian, factor, suspects, found);
+}
+
+}  // namespace
+
+bool hold_if_flat(Problem& problem, const Hessian& hessian, Factor& trusted, const Indices& suspects,
+                  FunctionRef<void(std::size_t, ConstSpan)> found) {
+  FlatSearch search(problem, hessian, trusted);
   bool all_flat = true;
-  for (const std::size_t index : factor.suspects()) {
+  for (const std::size_t index : suspects) {
     problem.held[index] = search.is_flat(index);
     if (problem.held[index]) found(index, search.direction());
     all_flat = all_flat && problem.held[index];
   }
   return all_flat;
 }
-
-}  // namespace
 
 void hold_flat_coefficients(Problem& problem, FunctionRef<void(std::size_t, ConstSpan)> found) {
   const Vector zero(problem.size());

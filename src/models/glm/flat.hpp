@@ -1,5 +1,5 @@
 #pragma once
-#include "models/glm/hessian.hpp"
+#include "models/glm/factor.hpp"
 
 // Directions along which no row's prediction changes. They matter only where there is no penalty.
 namespace thalweg::glm {
@@ -9,6 +9,11 @@ namespace thalweg::glm {
 /// one. The free coefficients must fit in memory.
 void hold_flat_coefficients(Problem& problem,
                             FunctionRef<void(std::size_t index, ConstSpan direction)> found);
+
+/// The same among these suspects of the Hessian at zero, given its factor without them. Returns whether all
+/// were flat.
+bool hold_if_flat(Problem& problem, const Hessian& hessian, Factor& trusted, const Indices& suspects,
+                  FunctionRef<void(std::size_t index, ConstSpan direction)> found);
 
 /// Holds the redundant columns at zero and lists them in the problem. θ moves to the point that has those
 /// zeros and the same predictions.

@@ -14,24 +14,6 @@ namespace {
 constexpr std::size_t fewest_levels = 200;
 constexpr std::size_t most_entries_across = 20'000'000;
 
-// For each column, the first later one that shares a row with it on any rank.
-std::vector<std::int32_t> next_sharing_a_row(const StandardDesign& design, std::size_t rows) {
-  const SparseView& x = *design.sparse();
-  std::vector<std::int32_t> next(x.columns, static_cast<std::int32_t>(x.columns)), row;
-  for (std::size_t i = 0; i < std::min(rows, x.rows); ++i) {
-    row.assign(x.indices.begin() + x.starts[i], x.indices.begin() + x.starts[i + 1]);
-    if (!std::ranges::is_sorted(row)) std::ranges::sort(row);
-    for (std::size_t k = 1; k < row.size(); ++k) next[row[k - 1]] = std::min(next[row[k - 1]], row[k]);
-  }
-  const std::size_t bytes = next.size() * sizeof(std::int32_t);
-  row.resize(next.size());
-  for (const std::string& other : design.ranks->gather({reinterpret_cast<const char*>(next.data()), bytes})) {
-    std::memcpy(row.data(), other.data(), bytes);
-    for (std::size_t j = 0; j < next.size(); ++j) next[j] = std::min(next[j], row[j]);
-  }
-  return next;
-}
-
 // The longest run of columns of which no two share one of the first `rows` rows.
 Range level_columns(const StandardDesign& design, std::size_t rows) {
   const std::vector<std::int32_t> next = next_sharing_a_row(design, rows);
@@ -61,6 +43,33 @@ Matrix submatrix(const Matrix& matrix, const Indices& rows, const Indices& colum
 
 }  // namespace
 
+std::vector<std::int32_t> next_sharing_a_row(const StandardDesign& design, std::size_t rows) {
+  const SparseView& x = *design.sparse();
+  std::vector<std::int32_t> next(x.columns, static_cast<std::int32_t>(x.columns)), row;
+  // Returns whether the columns rise.
+  const auto note = [&](std::span<const std::int32_t> columns) {
+    for (std::size_t k = 1; k < columns.size(); ++k) {
+      if (columns[k] < columns[k - 1]) return false;
+      if (columns[k] < next[columns[k - 1]]) next[columns[k - 1]] = columns[k];
+    }
+    return true;
+  };
+  for (std::size_t i = 0; i < std::min(rows, x.rows); ++i) {
+    const auto columns = x.indices.subspan(x.starts[i], x.starts[i + 1] - x.starts[i]);
+    if (note(columns)) continue;
+    row.assign(columns.begin(), columns.end());
+    std::ranges::sort(row);
+    note(row);
+  }
+  const std::size_t bytes = next.size() * sizeof(std::int32_t);
+  row.resize(next.size());
+  for (const std::string& other : design.ranks->gather({reinterpret_cast<const char*>(next.data()), bytes})) {
+    std::memcpy(row.data(), other.data(), bytes);
+    for (std::size_t j = 0; j < next.size(); ++j) next[j] = std::min(next[j], row[j]);
+  }
+  return next;
+}
+
 Flags flags_of(const Indices& indices, std::size_t size) {
   Flags flags(size);
   for (const std::size_t index : indices) flags[index] = true;
@@ -72,7 +81,9 @@ Slots Slots::of(const Problem& problem) {
   Range levels;
   if (design.sparse() != nullptr && problem.likelihood.outputs() == 1 && design.columns > fewest_levels) {
     // A few rows show most designs to have no run that leaves few enough other columns.
-    const auto helps = [&] { return design.columns - levels.size() <= most_dense_coefficients; };
+    const auto helps = [&] {
+      return levels.size() >= fewest_levels && design.columns - levels.size() <= most_dense_coefficients;
+    };
     levels = level_columns(design, 1000);
     levels = helps() ? level_columns(design, design.rows) : Range{};
     if (!helps()) levels = {};
@@ -80,7 +91,7 @@ Slots Slots::of(const Problem& problem) {
   Slots slots;
   for (const std::size_t index : problem.free_coefficients()) {
     // The last level stays out, so that it and not the intercept is redundant if every row has a level.
-    const bool is_level = levels.size() >= fewest_levels && index > levels.begin && index < levels.end;
+    const bool is_level = index > levels.begin && index < levels.end;
     (is_level ? slots.levels : slots.others).push_back(index);
   }
   return slots;

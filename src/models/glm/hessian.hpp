@@ -10,6 +10,10 @@ using Indices = std::vector<std::size_t>;
 
 Flags flags_of(const Indices& indices, std::size_t size);
 
+/// For each column of a sparse design, the first later one that shares one of the first `rows` rows of any
+/// rank.
+std::vector<std::int32_t> next_sharing_a_row(const StandardDesign& design, std::size_t rows);
+
 /// The most coefficients whose Hessian is held as a dense matrix.
 inline constexpr std::size_t most_dense_coefficients = 2048;
 

@@ -140,9 +140,15 @@ void Likelihood::derive_curvatures(Worker& worker) const {
 }
 
 Tally Likelihood::evaluate(ConstSpan theta, Span gradient) {
+  const bool one_sweep = family_ == Family::linear && design_.sparse() != nullptr &&
+                         design_.row_entries < 32 && !precise && !gradient.empty();
   const Span sums = pass(2 + gradient.size(), height_, 1, [&](Worker& worker) {
     worker.point.begin(design_, theta, precise);
     while (worker.next()) {
+      if (one_sweep) {
+        worker.sums[0] += worker.point.add_squared_misses(worker.block, targets_, weights_);
+        continue;
+      }
       const Tally tally = derive(worker);
       worker.sums[0] += tally.loss;
       worker.sums[1] += tally.correct;

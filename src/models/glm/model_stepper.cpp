@@ -6,6 +6,8 @@
 
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "models/glm/wide_start.hpp"
+
 namespace thalweg::glm {
 namespace {
 
@@ -51,6 +53,8 @@ Move ModelStepper::step() {
     }
   }
 }
+
+Vector ModelStepper::guess() { return wide_start(problem_); }
 
 // The first move needs no model: the loss of the intercepts alone is known from the targets.
 bool ModelStepper::open() {

@@ -36,7 +36,7 @@ class ModelStepper : public Stepper {
 
  protected:
   /// A point that may be better than the intercepts alone.
-  virtual Vector guess() { return {}; }
+  virtual Vector guess();
   /// Sets `direction_` from `slope_`, with a first model if there is none. Returns minus the slope along it.
   virtual double aim() = 0;
   /// Searches along `direction_`, and returns whether it moved.

@@ -25,8 +25,11 @@ class Narrowing {
   void widen(ConstSpan narrow, Span theta) const;
 
  private:
-  Indices sources_;  ///< Of each coefficient, in the whole problem.
-  SparseMatrix rows_;
+  void copy_rows(const Problem& whole, const Indices& columns);
+
+  Indices sources_;    ///< Of each coefficient, in the whole problem.
+  SparseMatrix rows_;  ///< The shortest first, so that the processor foresees where each ends.
+  Vector targets_, weights_;
   std::optional<Problem> problem_;
 };
 

@@ -10,7 +10,6 @@
 #include "models/glm/flat.hpp"
 #include "models/glm/fresh_heading.hpp"
 #include "models/glm/separation.hpp"
-#include "models/glm/wide_start.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -40,7 +39,7 @@ Sample& NewtonStepper::sample() { return sample_ ? *sample_ : sample_.emplace(pr
 
 // The sample's own fit, to within its sampling error, or that of a wide design by way of its rows.
 Vector NewtonStepper::guess() {
-  if (!rough_ && stride_ == 1) return wide_start(problem_);
+  if (!rough_ && stride_ == 1) return ModelStepper::guess();
   const double rows = problem_.targets.rows / static_cast<double>(stride_);
   const auto size = static_cast<double>(problem_.size());
   if (stride_ == 1 || problem_.quadratic() || rows < least_sampled_rows_for_a_coefficient * size) return {};

@@ -6,8 +6,9 @@
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "least_squares/spectrum.hpp"
-#include "models/glm/factor.hpp"
+#include "models/glm/flat.hpp"
 #include "models/glm/normal_equations.hpp"
+#include "models/glm/shortest.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -145,6 +146,15 @@ MatrixView<const double> sum_misses(Problem& problem, MatrixView<const double> t
   return {problem.likelihood.pass((width + 1) * count, height, work, add_share).data(), width + 1, count};
 }
 
+// The same for the problem's own targets, whose gradient has kernels that read the rows in place.
+MatrixView<const double> sum_own_misses(Problem& problem, ConstSpan theta, Vector& sums) {
+  sums.resize(theta.size() + 1);
+  const Span gradient = Span(sums).first(theta.size());
+  sums.back() = problem.likelihood.evaluate(theta, gradient).loss;
+  scale(gradient, -0.5);
+  return {sums.data(), sums.size(), 1};
+}
+
 // Takes one target's Newton step and sets its loss. Returns the relative size of the step.
 double step(const Problem& problem, Factor& factor, MatrixView<const double> sums, MatrixView<double> theta,
             double& loss) {
@@ -175,8 +185,10 @@ std::optional<LinearFits> refine(Problem& problem, MatrixView<const double> targ
     theta(0, k) = targets(weightiest, k);
 
   LinearFits fits{Matrix(count, problem.user_size()), Vector(count), Vector(count), infinity};
+  Vector own;
   for (int pass = 0; pass < most_passes && fits.error > good_error; ++pass) {
-    const MatrixView<const double> sums = sum_misses(problem, targets, theta, pass == 0);
+    const MatrixView<const double> sums = count == 1 ? sum_own_misses(problem, theta.values(), own)
+                                                     : sum_misses(problem, targets, theta, pass == 0);
     const double previous = std::exchange(fits.error, pass == 0 ? first_error : 0);
     for (std::size_t k = 0; k < count; ++k) {
       if (pass == 0) fits.start_losses[k] = sums(width, k) + theta(0, k) * (2 * sums(0, k) + theta(0, k));
@@ -187,9 +199,12 @@ std::optional<LinearFits> refine(Problem& problem, MatrixView<const double> targ
       fits.losses[k] = std::max(fits.losses[k], 0.0);
     }
     if (pass > 1 && !(fits.error < previous / 10)) break;
+    // The next step would be shorter again in about the same ratio.
+    if (const double next = 10 * fits.error * fits.error / previous; pass > 1 && next <= good_error)
+      fits.error = next;
   }
   if (!(fits.error <= worst_error)) return {};
-  Vector own(width);
+  own.resize(width);
   for (std::size_t k = 0; k < count; ++k) {
     for (std::size_t j = 0; j < width; ++j) own[j] = theta(j, k);
     problem.to_user(own, fits.coefficients.row(k));
@@ -207,12 +222,19 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
       if (auto fits = refine(problem, targets, factor, 1)) return fits;
     }
   }
-  Factor factor(problem, hessian_of(problem, problem.likelihood, Vector(problem.size()), Slots::of(problem)));
+  const Hessian hessian = hessian_of(problem, problem.likelihood, Vector(problem.size()), Slots::of(problem));
+  Factor factor(problem, hessian, Factor::Suspects::left_out);
+  if (problem.penalised() && !factor.suspects().empty()) return {};
   if (!curves_everywhere(factor, least_curvature_of_doubles)) return {};
+  Shortener flat(problem);
+  const auto found = [&](std::size_t, ConstSpan direction) { flat.add(direction); };
+  if (!hold_if_flat(problem, hessian, factor, factor.suspects(), found)) return {};
   // Only rounding can spoil the first step. A bound on that may cost less than a second step.
   const double second_step = problem.likelihood.pass_cost() * (1 + static_cast<double>(targets.columns) / 4);
   const bool bounded = factoring_cost(problem.size(), 0) < second_step;
-  return refine(problem, targets, factor, bounded ? 4 * epsilon * factor.inflation() : 1);
+  auto fits = refine(problem, targets, factor, bounded ? 4 * epsilon * factor.inflation() : 1);
+  if (fits) flat.shorten(fits->coefficients.values());
+  return fits;
 }
 
 }  // namespace thalweg::glm

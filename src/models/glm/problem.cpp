@@ -45,9 +45,6 @@ Problem::Problem(const Problem& whole, const StandardDesign& rows, ConstSpan row
       targets(whole.targets),
       likelihood(design, options.form.family, options.form.outputs(), row_targets, row_weights,
                  targets.weight),
-      l2(whole.l2),
-      l1(whole.l1),
-      held(whole.held),
       design_is_finite_(true) {}
 
 double Problem::unit() const {
@@ -103,11 +100,10 @@ void Problem::hessian_product(ConstSpan theta, ConstSpan v, Span product) {
 }
 
 void Problem::steepest_slope(const Iterate& point, Span out) const {
-  copy(out, point.gradient);
+  if (l1.empty()) copy(out, point.gradient);
+  for (std::size_t j = 0; j < l1.size(); ++j)
+    out[j] = l1[j].shortest_subgradient(point.gradient[j], point.theta[j]);
   zero_flagged(out, held);
-  for (std::size_t j = 0; j < l1.size(); ++j) {
-    if (!held[j]) out[j] = l1[j].shortest_subgradient(out[j], point.theta[j]);
-  }
 }
 
 double Problem::loss_noise(const Iterate& point) const {

@@ -49,7 +49,8 @@ struct Problem {
   /// Throws an Error for targets or weights that the model cannot take. With `positive`, no coefficient
   /// but an intercept may be negative.
   Problem(const Observations& observations, const GlmOptions& glm_options, bool positive = false);
-  /// Stands in for `whole`, on other rows that are in its standard units.
+  /// Stands in for `whole`, on other rows that are in its standard units. The caller sets `l2`, `l1` and
+  /// `held`.
   Problem(const Problem& whole, const StandardDesign& rows, ConstSpan row_targets, ConstSpan row_weights);
   Problem(const Problem&) = delete;
 

@@ -55,6 +55,9 @@ Sample::Sample(const Problem& whole, std::size_t stride) : stride_(static_cast<d
   problem_.emplace(whole,
                    whole.design.sparse() ? copy_sparse(whole.design, rows) : copy_dense(whole.design, rows),
                    targets_, weights_);
+  problem_->l2 = whole.l2;
+  problem_->l1 = whole.l1;
+  problem_->held = whole.held;
 }
 
 StandardDesign Sample::copy_dense(const StandardDesign& design, const std::vector<std::size_t>& rows) {

@@ -6,7 +6,7 @@
 
 #include <thalweg/kernels/vector_ops.hpp>
 
-#include "models/glm/diagonal.hpp"
+#include "models/glm/conjugate.hpp"
 #include "models/glm/flat.hpp"
 
 namespace thalweg::glm {

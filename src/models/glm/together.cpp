@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t most_dense_rows = 4096;
 constexpr std::size_t least_columns_alone = 256;
+constexpr std::size_t least_entries_alone = 50'000;
 constexpr double passes_of_a_fit = 25;
 
 bool one_factor_pays(const glm::Problem& problem, std::size_t targets) {
@@ -29,10 +30,34 @@ bool one_factor_pays(const glm::Problem& problem, std::size_t targets) {
   return targets > 1 && cost < one_by_one;
 }
 
+// A checked run says more about a fit, and is as quick for one target of a narrow or a small design.
+bool is_better_alone(const DesignView& design, const GlmOptions& options) {
+  const std::size_t columns = columns_of(design);
+  if (rows_of(design) <= columns) return false;
+  const auto* sparse = std::get_if<SparseView>(&design);
+  if (sparse != nullptr && options.l2 == 0)
+    return columns < least_columns_alone && sparse->values.size() < least_entries_alone;
+  return columns < least_columns_alone || columns > glm::most_dense_coefficients;
+}
+
+std::string message_of(const glm::LinearFits& fits) {
+  const std::string error = rounded(std::max(fits.error, 1e-15), 1);
+  if (fits.bounded)
+    return fmt::format("Solved by conjugate gradients: no coefficient is off by more than a relative {}.",
+                       error);
+  return fits.method == "cg"
+             ? fmt::format("Solved by conjugate gradients, to a relative residual of {}.", error)
+             : fmt::format("Solved by one factorisation, to a relative error of about {}.", error);
+}
+
 std::optional<glm::LinearFits> solve(glm::Problem& problem, MatrixView<const double> targets) {
   const glm::StandardDesign& design = problem.design;
-  if (design.rows > design.columns)
+  if (design.rows > design.columns) {
+    const bool may_iterate = design.sparse() != nullptr && !problem.penalised() && targets.columns == 1 &&
+                             problem.targets.rows > static_cast<double>(design.columns);
+    if (auto fits = may_iterate ? solve_by_products(problem) : std::nullopt) return fits;
     return one_factor_pays(problem, targets.columns) ? solve_by_columns(problem, targets) : std::nullopt;
+  }
   const bool affordable = design.sparse() != nullptr || design.rows <= most_dense_rows;
   return affordable ? solve_by_rows(problem, targets) : std::nullopt;
 }
@@ -45,21 +70,20 @@ std::vector<GlmFit> fit_together(const DesignView& design, MatrixView<const doub
       options.descent.ranks->count() > 1 || targets.columns == 0 || columns_of(design) == 0) {
     return {};
   }
-  const std::size_t rows = rows_of(design), columns = columns_of(design);
-  if (targets.columns == 1 && rows > columns &&
-      (columns < least_columns_alone || columns > glm::most_dense_coefficients))
-    return {};
+  if (targets.columns == 1 && is_better_alone(design, options)) return {};
   const ThreadLimit threads(options.descent.threads);
-  const Vector zeros(targets.rows);
-  glm::Problem problem({design, zeros, weights}, options);
+  Vector first(targets.rows);
+  for (std::size_t i = 0; i < first.size(); ++i) first[i] = targets(i, 0);
+  glm::Problem problem({design, first, weights}, options);
   const std::optional<glm::LinearFits> found = solve(problem, targets);
   if (!found) return {};
+  // Only a checked run names the few columns that give the target away.
+  const bool may_be_exact = targets.columns == 1 && found->losses[0] <= 1e-10 * found->start_losses[0];
+  if (may_be_exact && problem.design.rows > problem.design.columns &&
+      problem.design.columns < least_columns_alone)
+    return {};
 
-  const std::string error = rounded(std::max(found->error, 1e-15), 1);
-  const std::string message =
-      found->method == "cg"
-          ? fmt::format("Solved by conjugate gradients, to a relative residual of {}.", error)
-          : fmt::format("Solved by one factorisation, to a relative error of about {}.", error);
+  const std::string message = message_of(*found);
   std::vector<GlmFit> fits(targets.columns);
   for (std::size_t k = 0; k < fits.size(); ++k) {
     GlmFit& fit = fits[k];

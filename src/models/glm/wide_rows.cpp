@@ -4,8 +4,9 @@
 #include <cmath>
 #include <memory>
 
-#include <thalweg/kernels/matrix_product.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
+
+#include "base/huge_pages.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -48,13 +49,19 @@ std::size_t WideRows::parts_for_entries() const {
   return std::min(part_count(2 * entries), 1 + entries / (4 * design_.columns));
 }
 
+DenseBlock WideRows::dense_rows(Range rows) const {
+  return std::visit([&](const auto& x) { return DenseBlock(x.middle_rows(rows.begin, rows.size())); },
+                    *dense_);
+}
+
 void WideRows::combine(ConstSpan u, Span x) {
   sums_.resize(parts_for_entries());
   parallel_for(sums_.size(), [&](std::size_t part) {
-    if (part > 0) sums_[part].resize(x.size());
+    if (part > 0) resize_large(sums_[part], x.size());
     const Span sum = part > 0 ? sums_[part] : x;
     std::ranges::fill(sum, 0.0);
     const Range rows = part_of(design_.rows, sums_.size(), part);
+    if (dense_) return add_rows(sum.data(), dense_rows(rows), centre_.data(), u.data() + rows.begin);
     for (std::size_t i = rows.begin; i < rows.end; ++i) {
       design_.for_each_entry({i, i + 1}, [sum, amount = u[i]](std::size_t, std::size_t j, double value) {
         sum[j] += amount * value;
@@ -68,6 +75,10 @@ void WideRows::score(ConstSpan x, Span scores) const {
   const std::size_t parts = parts_for_entries();
   parallel_for(parts, [&](std::size_t part) {
     const Range rows = part_of(design_.rows, parts, part);
+    if (dense_) {
+      std::ranges::fill(scores.subspan(rows.begin, rows.size()), 0.0);
+      return add_scores(scores.data() + rows.begin, dense_rows(rows), centre_.data(), x.data());
+    }
     for (std::size_t i = rows.begin; i < rows.end; ++i) {
       double sum = 0;
       design_.for_each_entry({i, i + 1},
@@ -119,6 +130,26 @@ Matrix WideRows::gram() const {
 
 template Matrix WideRows::gram<float>() const;
 template Matrix WideRows::gram<double>() const;
+
+void WideRows::update_gram(Matrix& products, std::span<const std::size_t> columns, Write write) const {
+  const std::size_t rows = design_.rows;
+  const auto values =
+      std::make_unique_for_overwrite<double[]>(rows * std::min(panel_columns, columns.size()));
+  for (std::size_t first = 0; first < columns.size(); first += panel_columns) {
+    const MatrixView<double> panel{values.get(), rows, std::min(panel_columns, columns.size() - first)};
+    const auto some = columns.subspan(first, panel.columns);
+    const auto gather = [&](const auto& x, Range range) {
+      for (std::size_t i = range.begin; i < range.end; ++i) {
+        for (std::size_t k = 0; k < some.size(); ++k) panel(i, k) = x(i, some[k]) - centre_[some[k]];
+      }
+    };
+    const std::size_t parts = part_count(10 * rows * some.size());
+    parallel_for(parts, [&](std::size_t part) {
+      std::visit([&](const auto& x) { gather(x, part_of(rows, parts, part)); }, *dense_);
+    });
+    parallel_gram(products.view(), panel.transposed(), write);
+  }
+}
 
 void WideRows::combine_and_score(const Matrix& u, Matrix& x, Matrix& scores) const {
   std::vector<Matrix> sums(part_count(design_.rows * design_.columns * (1 + u.rows() / 4)));

@@ -1,6 +1,8 @@
 #pragma once
 #include <optional>
 
+#include <thalweg/kernels/matrix_product.hpp>
+
 #include "models/glm/problem.hpp"
 
 namespace thalweg::glm {
@@ -27,6 +29,8 @@ class WideRows {
   /// The lower triangle of AAᵀ, worked out in the precision of T.
   template <class T>
   Matrix gram() const;
+  /// Adds these columns' part of that triangle to `products`, or subtracts it.
+  void update_gram(Matrix& products, std::span<const std::size_t> columns, Write write) const;
   /// `combine` and then `score` for each row of u, in one pass. `scores` may be empty.
   void combine_and_score(const Matrix& u, Matrix& x, Matrix& scores) const;
 
@@ -34,6 +38,7 @@ class WideRows {
   template <class T, class Use>
   void for_each_panel(Range columns, double factor, const Use& use) const;
   std::size_t parts_for_entries() const;
+  DenseBlock dense_rows(Range rows) const;
 
   const StandardDesign& design_;
   Matrix copy_;

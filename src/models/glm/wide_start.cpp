@@ -26,10 +26,12 @@ constexpr std::size_t most_steps = 2000;
 bool pays(const Problem& problem) {
   const StandardDesign& design = problem.design;
   const GlmOptions& options = problem.options;
-  if (design.sparse() != nullptr || design.ranks->count() > 1 || options.l2 == 0 || options.validation ||
-      design.rows > most_rows || design.columns < 2 * design.rows + 100) {
-    return false;
-  }
+  if (design.ranks->count() > 1 || options.l2 == 0 || options.l1 > 0 || options.validation) return false;
+  const bool bounded = !problem.l1.empty();
+  if (bounded && !problem.quadratic()) return false;
+  if (design.sparse() != nullptr) return bounded && design.columns > 2 * design.rows;
+  // Under a bound, L-BFGS crawls even on a design that is only a little wider than tall.
+  if (design.rows > most_rows || design.columns < design.rows * (bounded ? 7 : 10) / 5 + 100) return false;
   const std::size_t taken = std::min<std::size_t>(design.rows, 4);
   double square = 0;
   design.for_each_entry({0, taken}, [&](std::size_t, std::size_t, double x) { square += x * x; });
@@ -105,6 +107,10 @@ Vector by_square_design(const Problem& problem) {
 Vector wide_start(const Problem& problem) {
   if (!pays(problem)) return {};
   if (!problem.quadratic()) return by_square_design(problem);
+  if (!problem.l1.empty()) {
+    const Vector coefficients = positive_by_rows(problem);
+    return coefficients.empty() ? Vector() : problem.to_standard(coefficients);
+  }
   const auto found = solve_by_rows(problem, {problem.data.targets.data(), problem.design.rows, 1});
   return found ? problem.to_standard(found->coefficients.row(0)) : Vector();
 }

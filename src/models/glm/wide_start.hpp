@@ -3,9 +3,9 @@
 
 namespace thalweg::glm {
 
-/// The minimum of a dense problem with an L2 penalty and many more columns than rows, found among the sums of
-/// the rows. It is only a start: the run checks it, and goes on if rounding has spoilt it. Empty where it
-/// would not pay.
+/// The minimum of a problem with an L2 penalty and many more columns than rows, found from a weight for each
+/// row. It is only a start: the run checks it, and goes on if rounding has spoilt it. Empty where it would
+/// not pay.
 Vector wide_start(const Problem& problem);
 
 }  // namespace thalweg::glm
