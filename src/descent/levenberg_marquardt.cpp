@@ -110,6 +110,8 @@ Move LevenbergMarquardt::polish(double promised, double noise) {
 double LevenbergMarquardt::shrink_after(double gain) const {
   if (options_.damping == Damping::uniform) return options_.shrink;
   if (gain < 0.25) return 1 / options_.growth;
+  // Residuals that are linear need no damping.
+  if (std::abs(gain - 1) < 1e-6) return 1e4;
   return std::abs(gain - 1) < 0.05 ? 3 * options_.shrink : options_.shrink;
 }
 

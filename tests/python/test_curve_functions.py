@@ -132,7 +132,7 @@ def test_either_way_gives_the_fit_of_the_formula(f):
     fit = curve_fit(f, T, Y, [1, 1, 1])
     assert_allclose(fit.x, EXACT.x, rtol=1e-9)
     assert_allclose(fit.covariance, EXACT.covariance, rtol=2e-4)
-    assert fit.nfev <= (EXACT.nfev if f is decay else 36)
+    assert fit.nfev <= (EXACT.nfev if f is decay else 22)
 
 
 def test_several_inputs_and_changed_globals_are_read_afresh(monkeypatch):
@@ -180,6 +180,63 @@ def test_a_saddle_that_only_two_parameters_together_leave(given_slopes):
     fit = curve_fit(f, T, u + v + 3 * w, [1, 1], method="lm", jac=jac if given_slopes else None)
     assert fit.success
     assert_allclose(np.abs(fit.x - 1), np.sqrt(2), rtol=1e-6)
+
+
+@pytest.mark.parametrize("given_slopes", [False, True])
+def test_a_saddle_between_factors_and_a_curved_parameter(given_slopes):
+    # Symmetry leads to (1, 1, 0). There the two mixed derivatives lie outside the span of J, and cancel.
+    u, v, w, z = np.linalg.qr(np.vander(T, 4))[0].T * [[1], [1], [0.01], [1]]
+
+    def jac(t, a, b, c):
+        return np.column_stack([u + c * (w + z), v + c * (w - z), (a + b) * w + (a - b) * z])
+
+    def f(t, a, b, c):
+        return jac(t, a, b, c)[:, :2] @ [a, b]
+
+    fit = curve_fit(f, T, u + v + 9 * z, [2, 2, 0], method="lm", jac=jac if given_slopes else None)
+    assert fit.success
+    assert fit.fun < 0.1 * np.mean((9 * z) ** 2)
+
+
+X = np.linspace(-5, 5, 120)
+SHAPES = {
+    "a*x^2 + b*x + c": ([0.3, -1, 2], [1, 1, 1], 14),
+    "a*exp(-((x - b)/c)^2) + d": ([2, 0.5, 1.3, 1], [1, 0, 1, 0], 34),
+    "a/(1 + (x - b)^2) + c/(1 + (x - d)^2) + e*x": ([2, -2, 1, 1.5, 0.1], [1, -1.7, 2, 1.2, 0], 50),
+    "a*sin(x) + b*exp(c*x)": ([2, 1, -0.2], [1, 1.5, 0], 30),  # At the start b looks like an offset.
+    "max(a*x, b)": ([1, 0.5], [2, -1], 30),  # Its values are always the sum of its terms.
+    "abs(a)*x + b*sin(x)": ([2, 1], [-1, 3], 14),
+    "(a + b*x)/(1 + c*x^2)": ([1, 2, 0.3], [1, 1, 0.5], 42),
+}
+
+
+@pytest.mark.parametrize("formula", SHAPES)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_linear_terms_save_calls_and_change_no_answer(formula, weighted):
+    truth, start, most_calls = SHAPES[formula]
+    names = list("abcde"[: len(truth)])
+    f = Called(lambda t, *point: _core.formula_values(formula, {"x": t}, names, np.array(point, float)))
+    y = f.function(X, *truth) + np.random.default_rng(3).normal(0, 0.05, len(X))
+    sigma = np.r_[np.inf, np.linspace(1, 3, len(X) - 1)] if weighted else None
+    fit, exact = curve_fit(f, X, y, start, sigma), curve_fit(formula, X, y, start, sigma)
+    assert_allclose(fit.x, exact.x, rtol=1e-8)
+    assert_allclose(fit.standard_errors, exact.standard_errors, rtol=1e-4)
+    assert len(f.points) == fit.nfev <= most_calls
+
+
+@pytest.mark.parametrize("upper", [[2.6, 9, 0.51], [9, 1.2, 9], [2, 9, 9]])
+def test_linear_terms_are_probed_within_the_bounds(upper):
+    f, bounds = Called(decay), (0, upper)
+    fit = curve_fit(f, T, Y, [1, 1, 0.1], bounds=bounds)
+    assert_allclose(fit.x, curve_fit(decay, T, Y, [1, 1, 0.1], bounds=bounds).x, rtol=1e-8)
+    assert (np.clip(f.points, *bounds) == f.points).all()
+
+
+def test_large_residuals_do_not_make_a_called_function_crawl():
+    fit = curve_fit(Called(lambda t, k: np.exp(k * t)), [1, 2, 3], [2, 4, -1], [1], method="lm")
+    t = np.arange(1, 4)
+    assert abs((np.exp(fit.x * t) - [2, 4, -1]) @ (t * np.exp(fit.x * t))) < 1e-7
+    assert fit.nfev <= 30
 
 
 @pytest.mark.parametrize("hidden", [False, True])
@@ -251,13 +308,14 @@ def test_a_valley_too_narrow_for_differences_is_no_minimum():
 
 
 @pytest.mark.parametrize("degree", [3, 4, 5])
-def test_a_polynomial_in_years_converges_only_at_its_least_loss(degree):
-    years = 1990 + 9 * T
-    y = np.sin(T) + Y
-    with warnings.catch_warnings(action="ignore"):
-        found = curve_fit(lambda t, *p: np.polyval(p, t), years, y, np.ones(degree + 1))
-    least = np.mean((np.polynomial.Polynomial.fit(years, y, degree)(years) - y) ** 2)
-    assert found.fun < 1.01 * least or "subtract an origin" in found.message
+@pytest.mark.parametrize("called", [False, True])
+def test_a_polynomial_in_years_reaches_its_least_loss(degree, called):
+    years, y = 1990 + 9 * T, np.sin(T) + Y
+    formula = " + ".join(f"p{k}*x^{degree - k}" for k in range(degree + 1))
+    found = curve_fit((lambda t, *p: np.polyval(p, t)) if called else formula, years, y, np.ones(degree + 1))
+    best = np.polynomial.Polynomial.fit(years, y, degree)(years)
+    assert (found.success, found.undetermined) == (True, [])
+    assert_allclose(np.polyval(found.x, years), best, atol=10.0 ** (2 * degree - 13))
 
 
 @pytest.mark.parametrize(

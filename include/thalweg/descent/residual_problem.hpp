@@ -15,7 +15,8 @@ class ResidualProblem {
 
   /// Not finite outside the domain.
   virtual double loss(ConstSpan x) = 0;
-  /// Sets the lower triangle of `gram` to JᵀJ and `slope` to Jᵀr, and returns the loss.
+  /// Sets the lower triangle of `gram` to JᵀJ and `slope` to Jᵀr, and returns the loss. For Newton's steps it
+  /// may add Σ r∇²r to JᵀJ, where the sum is positive definite.
   virtual double linearize(ConstSpan x, Matrix& gram, Span slope) = 0;
 
   /// The loss at a point that is likely to be linearised next.

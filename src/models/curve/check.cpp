@@ -60,7 +60,7 @@ class Check {
         starts_(starts),
         here_{x, Matrix(x.size(), x.size()), Vector(x.size())} {
     problem.end_rough_slopes();
-    here_.loss = problem.linearize(x, here_.gram, here_.slope);
+    here_.loss = problem.gauss_newton_model(x, here_.gram, here_.slope);
     here_.rounding = residual_rounding(problem, x, here_.gram);
     const double most = std::max(most_rounding, 10 * problem.precision());
     if (problem.data_norm() > 0) here_.rounding = std::min(here_.rounding, most * problem.data_norm());
@@ -109,10 +109,12 @@ class Check {
       found_.ground = Ground::blurred;
     }
     // Nothing but rounding keeps a linear model from its minimum.
-    if ((found_.ground == Ground::minimum || problem_.is_linear()) &&
-        (dependence_is_doubtful(problem_, here_, found_) ||
-         is_exact_by_chance(problem_, bounds_, here_, found_)))
+    const bool settled = found_.ground == Ground::minimum;
+    if ((settled || problem_.seems_linear()) && dependence_is_doubtful(problem_, here_, found_)) {
       found_.ground = Ground::indistinct;
+    } else if (settled && is_exact_by_chance(problem_, bounds_, here_, found_)) {
+      found_.ground = Ground::chance;
+    }
     return std::move(found_);
   }
 
@@ -281,7 +283,8 @@ class Check {
 Finding check_fit(RowResiduals& problem, ConstSpan x, const Bounds& bounds, Starts& starts) {
   Check check(problem, x, bounds, starts);
   Finding found = check.run({});
-  if (found.ground == Ground::minimum || found.ground == Ground::indistinct || !found.lower_point.empty())
+  if (found.ground == Ground::minimum || found.ground == Ground::indistinct ||
+      found.ground == Ground::chance || !found.lower_point.empty())
     return found;
   Indices cornered = check.corners();
   return cornered.empty() ? found : check.run(std::move(cornered));

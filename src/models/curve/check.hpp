@@ -9,14 +9,13 @@
 
 namespace thalweg::curve {
 
-using Indices = std::vector<std::size_t>;
-
 enum class Ground {
   minimum,
   slope,       ///< A Gauss-Newton step promises a real fall.
   saddle,      ///< Level, but a lower point lies near.
   blurred,     ///< The loss falls along a direction that differences can hardly resolve.
   indistinct,  ///< Rounding hides what lies along a direction of little effect.
+  chance,      ///< The fit is exact only by a chance of rounding.
   degenerate,  ///< Level only because parameters that matter elsewhere have no effect of their own here.
 };
 

@@ -157,9 +157,9 @@ curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Star
   static_cast<Result&>(fit) = minimize(problem.objective(), starts.first(), options);
   if (fit.outcome != Outcome::converged) return {};
   curve::Search search{.finding = check_fit(problem, fit.parameters, options.bounds, starts)};
+  using enum curve::Ground;
   const curve::Ground ground = search.finding.ground;
-  if (ground == curve::Ground::degenerate || ground == curve::Ground::blurred ||
-      ground == curve::Ground::indistinct)
+  if (ground == degenerate || ground == blurred || ground == indistinct || ground == chance)
     give_verdict(fit, search, options.names);
   return search;
 }

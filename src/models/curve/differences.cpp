@@ -117,6 +117,15 @@ bool Differences::forward(std::size_t j, Span column) {
          change < most_forward_change * values_norm_;
 }
 
+bool Differences::straight(std::size_t j, double step, Span column) {
+  if (bounds_.low(j) == bounds_.high(j) || !(step > 0 && step < infinity)) return false;
+  take_first_side(j, step, column);
+  const double offset = reaches_[j].offset, change = norm(column) * std::abs(offset);
+  const bool clear = change > 1e9 * precision * values_norm_ && change < infinity;
+  reaches_[j] = {.offset = offset, .straight = clear, .smooth = clear};
+  return clear;
+}
+
 // No rule by the size of a parameter suits both an offset near zero and a date near 1e9, so the step is
 // sought: long enough to stand clear of rounding, and short enough to be nearly straight.
 void Differences::central(std::size_t j, Span column) {

@@ -14,8 +14,9 @@ class Differences {
   /// What a parameter's last difference was taken over.
   struct Reach {
     double offset = 0;
-    bool forward = false;  ///< Only the value at `offset` is known.
-    bool smooth = false;   ///< The values were nearly straight, and changed by far more than their rounding.
+    bool forward = false;   ///< Only the value at `offset` is known.
+    bool straight = false;  ///< One side was enough, as the values are linear in the parameter.
+    bool smooth = false;    ///< The values were nearly straight, and changed by far more than their rounding.
   };
 
   /// It also borrows two spans of a number for each row.
@@ -30,11 +31,16 @@ class Differences {
   void move_to(Vector& point, Span& values);
   ConstSpan point() const { return point_; }
   ConstSpan values() const { return values_; }
+  double values_norm() const { return values_norm_; }
 
   /// Sets the slopes by parameter j, to about five digits, in one call. False if its step will not do.
   bool forward(std::size_t j, Span column);
   /// The same to about ten digits. It builds on what `forward` has left in the column.
   void central(std::size_t j, Span column);
+  /// The same in one call, where the values are linear in the parameter. False if they change too little.
+  bool straight(std::size_t j, double step, Span column);
+  /// The step with which `forward` and `central` begin.
+  double first_step(std::size_t j) const;
   const Reach& reach(std::size_t j) const { return reaches_[j]; }
   /// The second derivatives by the parameter last given to `central`, times half its offset.
   ConstSpan half_bends() const { return far_; }
@@ -45,7 +51,6 @@ class Differences {
   double precision = epsilon;
 
  private:
-  double first_step(std::size_t j) const;
   void take_first_side(std::size_t j, double step, Span column);
   double take_second_side(std::size_t j, Span column);
   double slopes_to(std::size_t j, double offset, Span slopes);

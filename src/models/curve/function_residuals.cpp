@@ -10,16 +10,13 @@ namespace thalweg::curve {
 namespace {
 
 constexpr double difference_rank_tolerance = 1e-7;
-// A step is short if it moves the residuals by less than this share of their norm.
-constexpr double short_step = 1e-3;
 // A run that is not done after so many is in a narrow valley, which needs fine slopes and every bend.
 constexpr std::size_t easy_jacobians = 15;
-// Columns that are nearer to dependent would magnify the error of carrying them.
-constexpr double least_independence = 1e-3;
-// In difference steps, over each of which J changes by about 1e-5.
-constexpr double longest_carry = 4;
-// Σ r∇²r takes a call for each pair of parameters. With many, that is too much to risk taking twice.
-constexpr std::size_t most_to_carry = 12;
+// Over a longer step, Σ r∇²r changes too much to be learnt.
+constexpr double near_step = 0.1;
+// A start such as all ones can hide the linear terms.
+constexpr std::size_t looks_for_terms = 3;
+
 }  // namespace
 
 FunctionResiduals::FunctionResiduals(const CurveFunction& function, std::size_t size, const Bounds& bounds)
@@ -33,18 +30,34 @@ FunctionResiduals::FunctionResiduals(const CurveFunction& function, std::size_t 
       work_(slopes_.row(size + 4)),
       other_point_(size, not_a_number),
       slopes_point_(size, not_a_number),
-      curvature_{Matrix(size, size), Vector(size)},
+      roles_(size),
+      curvature_{Matrix(size, size), Matrix(size, size)},
+      offsets_(size),
       probe_(size) {
   inputs = function.inputs;
 }
 
+double FunctionResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
+  double loss = gauss_newton_model(x, gram, slope);
+  // What the check will need serves the last steps too, so it is measured before them.
+  if (!function_.jacobian && !has_curvature_ && std::ranges::equal(x, differences_.point()) &&
+      steps_within_reach(gram, slope, loss)) {
+    end_rough_slopes();
+    complete_columns();
+    measure_curvature();
+    loss = gauss_newton_model(x, gram, slope);
+  }
+  guess_.add_to(gram);
+  return loss;
+}
+
 double FunctionResiduals::rank_tolerance() const {
-  if (!function_.jacobian && !heeds_faint_) return difference_rank_tolerance;
+  if (!function_.jacobian && !heeds_faint_ && !seems_linear()) return difference_rank_tolerance;
   return std::max(RowResiduals::rank_tolerance(), 10 * precision());
 }
 
 bool FunctionResiduals::heed_faint_differences(bool heed) {
-  return !function_.jacobian && std::exchange(heeds_faint_, heed) != heed;
+  return !function_.jacobian && !seems_linear() && std::exchange(heeds_faint_, heed) != heed;
 }
 
 void FunctionResiduals::allow_rough_slopes() {
@@ -60,7 +73,7 @@ bool FunctionResiduals::end_rough_slopes() {
 bool FunctionResiduals::repeats(ConstSpan x, double loss) {
   differences_.evaluate(x, work_);
   if (!function_.observed.empty()) add_scaled(work_, -1, function_.observed);
-  const double before = std::sqrt(loss), now = std::sqrt(weighted_dot(work_, work_));
+  const double before = std::sqrt(loss), now = root_mean_square(work_);
   return std::abs(now - before) <= 1e-6 * (before + data_norm());
 }
 
@@ -92,21 +105,39 @@ void FunctionResiduals::update_slopes(ConstSpan x, Grade grade) {
   if (!rough_allowed_) grade = std::max(grade, Grade::near);
   if (std::ranges::equal(x, slopes_point_) && grade_ >= grade) return;
   if (grade_ == Grade::rough && std::ranges::equal(x, differences_.point())) return complete_columns();
+  double share = infinity;
   if (!function_.jacobian && grade < Grade::own && !std::isnan(slopes_point_.front())) {
     step_from(work_, values_at(x), -1, differences_.values());
-    if (weighted_dot(work_, work_) < short_step * short_step * weighted_dot(residuals_, residuals_)) {
+    share = root_mean_square(work_) / root_mean_square(residuals_);
+    if (share < short_step) {
       end_rough_slopes();
       if (carry_slopes_to(x)) return;
     }
+    if (jacobians_ <= looks_for_terms && std::ranges::count(roles_, Role::offset) == 0) find_linear_terms();
   }
+  if (share < near_step) return take_slopes_and_learn(x);
+  guess_.forget();
   move_centre_to(x);
+  take_slopes();
+}
+
+void FunctionResiduals::take_slopes_and_learn(ConstSpan x) {
+  Vector move(size()), change(size());
+  step_from(move, x, -1, slopes_point_);
+  move_centre_to(x);
+  for (std::size_t j = 0; j < size(); ++j) change[j] = -weighted_dot(residuals_, slopes_.row(j));
+  take_slopes();
+  for (std::size_t j = 0; j < size(); ++j) change[j] += weighted_dot(residuals_, slopes_.row(j));
+  guess_.learn(move, change, last_gram());
+}
+
+void FunctionResiduals::take_slopes() {
   if (++jacobians_ > easy_jacobians) end_rough_slopes();
-  grade_ = rough_allowed_ ? Grade::rough : Grade::own;
-  copy(residuals_, differences_.values());
-  if (!function_.observed.empty()) add_scaled(residuals_, -1, function_.observed);
-  if (function_.jacobian) return function_.jacobian(x, slopes_.view().middle_rows(0, size()).transposed());
-  if (!all_finite(residuals_)) return;
-  for (std::size_t j = 0; j < size(); ++j) take_column(j, grade_);
+  grade_ = function_.jacobian || !all_finite(residuals_) ? Grade::own : Grade::rough;
+  if (function_.jacobian)
+    return function_.jacobian(slopes_point_, slopes_.view().middle_rows(0, size()).transposed());
+  if (grade_ == Grade::rough && rough_allowed_) return take_rough_columns();
+  complete_columns();
 }
 
 void FunctionResiduals::move_centre_to(ConstSpan x) {
@@ -116,79 +147,27 @@ void FunctionResiduals::move_centre_to(ConstSpan x) {
   }
   copy(slopes_point_, x);
   has_curvature_ = false;
+  copy(residuals_, differences_.values());
+  if (!function_.observed.empty()) add_scaled(residuals_, -1, function_.observed);
 }
 
 void FunctionResiduals::take_column(std::size_t j, Grade grade) {
-  if (grade == Grade::rough && differences_.forward(j, slopes_.row(j))) return;
-  differences_.central(j, slopes_.row(j));
-  curvature_.offsets[j] = differences_.reach(j).offset;
-  curvature_.sums(j, j) = 2 * weighted_dot(residuals_, differences_.half_bends()) / curvature_.offsets[j];
+  const Span column = slopes_.row(j);
+  if (roles_[j] != Role::curved && !differences_.reach(j).forward && take_straight_column(j)) return;
+  if (grade == Grade::rough && differences_.forward(j, column)) return;
+  differences_.central(j, column);
+  offsets_[j] = differences_.reach(j).offset;
+  curvature_.sums(j, j) = 2 * weighted_dot(residuals_, differences_.half_bends()) / offsets_[j];
 }
 
+// Every column is then measured at the centre.
 void FunctionResiduals::complete_columns() {
   if (grade_ != Grade::rough) return;
-  for (std::size_t j = 0; j < size(); ++j) {
-    if (differences_.reach(j).forward) take_column(j, Grade::own);
-  }
   grade_ = Grade::own;
-}
-
-bool FunctionResiduals::is_within_reach(ConstSpan x) const {
   for (std::size_t j = 0; j < size(); ++j) {
-    const double move = x[j] - differences_.point()[j];
-    if (std::abs(move) > longest_carry * std::abs(differences_.reach(j).offset)) return false;
+    if (differences_.reach(j).forward || differences_.reach(j).offset == 0) take_column(j, Grade::own);
   }
-  return true;
-}
-
-// J gains r (Σ r∇²r · move)ᵀ / ‖r‖², which is the part of its change that Jᵀr feels. `work_` holds the change
-// of the values.
-bool FunctionResiduals::carry_slopes_to(ConstSpan x) {
-  if (size() > most_to_carry || !is_within_reach(x) || independence() < least_independence) return false;
-  complete_columns();
-  if (!is_within_reach(x)) return false;
-  // A kink on the way would show here.
-  const double change = norm(work_);
-  take_linear_part(work_, x);
-  if (!(norm(work_) <= 1e-3 * change + 10 * precision() * magnitude()) || !measure_curvature()) return false;
-  step_from(probe_, x, -1, slopes_point_);
-  const double loss = weighted_dot(residuals_, residuals_);
-  for (std::size_t j = 0; j < size(); ++j)
-    add_scaled(slopes_.row(j), dot(curvature_.sums.row(j), probe_) / loss, residuals_);
-  copy(slopes_point_, x);
-  grade_ = Grade::near;
-  return true;
-}
-
-// With f(x + a) - f(x) = aᵀ∇f + aᵀ∇²f a / 2, an offset in two parameters leaves one unknown.
-bool FunctionResiduals::measure_curvature() {
-  if (has_curvature_) return true;
-  auto& [sums, offsets] = curvature_;
-  Vector rises(size());
-  for (std::size_t j = 0; j < size(); ++j) {
-    const bool fixed = bounds_.low(j) == bounds_.high(j);
-    if (!fixed && !function_.jacobian && !differences_.reach(j).smooth) return false;
-    if (fixed) sums(j, j) = 0;
-    rises[j] = offsets[j] * (weighted_dot(residuals_, slopes_.row(j)) + offsets[j] * sums(j, j) / 2);
-  }
-  for (std::size_t j = 0; j < size(); ++j) {
-    for (std::size_t k = 0; k < j; ++k) {
-      if (offsets[j] == 0 || offsets[k] == 0) continue;
-      copy(probe_, differences_.point());
-      probe_[j] += offsets[j];
-      probe_[k] += offsets[k];
-      bounds_.project(probe_);
-      const double rise = weighted_dot(residuals_, differences_.change_to(probe_));
-      sums(j, k) = sums(k, j) = (rise - rises[j] - rises[k]) / offsets[j] / offsets[k];
-    }
-  }
-  return has_curvature_ = all_finite(sums.values());
-}
-
-const RowResiduals::Curvature* FunctionResiduals::curvature_at(ConstSpan x) {
-  update_slopes(x, Grade::near);
-  if (function_.jacobian && (size() > most_to_carry || !measure_beside_jacobian())) return nullptr;
-  return measure_curvature() ? &curvature_ : nullptr;
+  if (curved_count() < size()) confirm_linear_terms();
 }
 
 // Where the values are residuals, the terms that they came from set the rounding.
@@ -218,7 +197,7 @@ bool FunctionResiduals::update_bends(ConstSpan direction) {
   step_from(work_, values_at(probe_), -1, differences_.values());
   const double change = weighted_dot(work_, work_), fall = -2 * weighted_dot(residuals_, work_) - change;
   take_linear_part(work_, probe_);
-  if (h == 1 && fall > 0.5 * change && weighted_dot(work_, work_) < 0.1 * change) return false;
+  if (h == 1 && fall > 0.5 * change && weighted_dot(work_, work_) < 0.3 * change) return false;
   if (!(norm(work_) > 100 * precision() * magnitude())) return false;
   scale(work_, 2 / (h * h));
   last_ = work_;

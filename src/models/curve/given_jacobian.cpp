@@ -1,7 +1,6 @@
 // What `FunctionResiduals` does only where the caller gives the Jacobian: it holds the values against it.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include <thalweg/kernels/vector_ops.hpp>
 
@@ -13,9 +12,6 @@ namespace {
 // Rounding is believed between these shares of the values. Single precision has about 1e-7.
 constexpr double finest_discovered = 1e-11;
 constexpr double coarsest_discovered = 1e-6;
-
-// Between 1 and 2, and far from equal for near j.
-double irregular(std::size_t j) { return 1 + std::fmod(static_cast<double>(j) * std::numbers::phi, 1.0); }
 
 }  // namespace
 
@@ -33,7 +29,7 @@ bool FunctionResiduals::measure_beside_jacobian() {
     const Span miss = differences_.change_to(probe_);
     take_linear_part(miss, probe_);
     if (!(norm(miss) < 1e-3 * change)) return false;
-    const double offset = curvature_.offsets[j] = probe_[j] - x;
+    const double offset = offsets_[j] = probe_[j] - x;
     curvature_.sums(j, j) = 2 * weighted_dot(residuals_, miss) / offset / offset;
   }
   agreed_point_ = slopes_point_;

@@ -79,6 +79,12 @@ void RowResiduals::weigh(ConstSpan weights) {
   }
 }
 
+double RowResiduals::rank_tolerance() const {
+  if (!has_sharp_rank()) return ResidualProblem::rank_tolerance();
+  // The rounding of a factorisation grows with the blocks that it folds in.
+  return epsilon * (40 + std::sqrt(static_cast<double>(rows_)) / 4);
+}
+
 double RowResiduals::weighted_dot(ConstSpan a, ConstSpan b) const {
   double sum = row_factors_.empty() ? dot(a, b) : 0;
   for (std::size_t i = 0; i < row_factors_.size(); ++i)
@@ -169,16 +175,6 @@ double RowResiduals::remember_linearization(ConstSpan x) {
   return last_.loss;
 }
 
-double RowResiduals::independence() const {
-  Matrix factor = last_.gram;
-  for (std::size_t j = 0; j < size_; ++j) factor(j, j) = factor(j, j) == 0 ? 1 : factor(j, j);
-  if (!cholesky(factor)) return 0;
-  double least = 1;
-  for (std::size_t j = 0; j < size_; ++j)
-    least = std::min(least, factor(j, j) * factor(j, j) / last_.gram(j, j));
-  return least;
-}
-
 // One Gauss-Newton step in them is exact, but for a slight ridge that lets their columns be dependent.
 double RowResiduals::fit_linear(Span x, const Bounds& bounds) {
   constexpr double ridge = 1e-12;
@@ -200,7 +196,7 @@ double RowResiduals::fit_linear(Span x, const Bounds& bounds) {
   return trial_loss(x);
 }
 
-double RowResiduals::linearize(ConstSpan x, Matrix& gram, Span slope) {
+double RowResiduals::gauss_newton_model(ConstSpan x, Matrix& gram, Span slope) {
   remember_linearization(x);
   copy(gram.values(), last_.gram.values());
   copy(slope, last_.slope);

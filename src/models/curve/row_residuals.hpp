@@ -1,11 +1,15 @@
 #pragma once
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include <thalweg/base/function_ref.hpp>
 #include <thalweg/descent/objective.hpp>
 #include <thalweg/descent/residual_problem.hpp>
+
+#include "models/curve/curvature.hpp"
 
 namespace thalweg::curve {
 
@@ -13,20 +17,17 @@ namespace thalweg::curve {
 /// cut into fixed parts, one for each thread. A subclass gives the model.
 class RowResiduals : public ResidualProblem {
  public:
-  /// Σ r∇²r, from second differences over the offsets.
-  struct Curvature {
-    Matrix sums;
-    Vector offsets;
-  };
-
   double loss(ConstSpan x) override;
-  double linearize(ConstSpan x, Matrix& gram, Span slope) override;
+  double linearize(ConstSpan x, Matrix& gram, Span slope) override {
+    return gauss_newton_model(x, gram, slope);
+  }
   bool bend(ConstSpan x, ConstSpan direction, Span result) override;
   bool can_fold() const override { return true; }
   void fold(ConstSpan x, TriangularFactor& factor) override;
   bool is_linear_in(std::size_t j) const override { return linear[j] != 0; }
   double fit_linear(Span x, const Bounds& bounds) override;
   double data_norm() const override { return data_norm_; }
+  double rank_tolerance() const override;
 
   /// Lets `linearize` save work on the slopes until the steps are short, or until that is ended.
   virtual void allow_rough_slopes() {}
@@ -38,9 +39,15 @@ class RowResiduals : public ResidualProblem {
   /// whether that makes a difference.
   virtual bool heed_faint_differences(bool /*heed*/) { return false; }
   virtual bool heeds_faint_differences() const { return false; }
+  /// In a linear model, lets columns count as independent down to their rounding, as powers of a calendar
+  /// year need. Returns whether that makes a difference.
+  bool sharpen_rank() { return seems_linear() && !std::exchange(sharp_, true); }
+  bool has_sharp_rank() const { return sharp_ && seems_linear(); }
   /// Null unless it comes cheaper than by differences of slopes.
   virtual const Curvature* curvature_at(ConstSpan /*x*/) { return nullptr; }
 
+  /// As `linearize`, but a subclass cannot add to JᵀJ.
+  double gauss_newton_model(ConstSpan x, Matrix& gram, Span slope);
   /// Sets `slope` to Jᵀr, and returns the loss.
   double loss_and_slope(ConstSpan x, Span slope);
   /// The loss for `minimize`. It borrows this problem.
@@ -56,6 +63,8 @@ class RowResiduals : public ResidualProblem {
   std::size_t first_bad_row(ConstSpan x);
   std::size_t passes() const { return passes_; }
   bool is_linear() const { return std::ranges::count(linear, 0) == 0; }
+  /// Linear as far as its values have shown, which is less than `is_linear` promises.
+  virtual bool seems_linear() const { return is_linear(); }
 
   /// The slopes are right by construction.
   bool exact_slopes = false;
@@ -79,10 +88,11 @@ class RowResiduals : public ResidualProblem {
   std::size_t part_count() const { return parts_.size(); }
   /// Σ wᵢaᵢbᵢ / Σw
   double weighted_dot(ConstSpan a, ConstSpan b) const;
+  double root_mean_square(ConstSpan a) const { return std::sqrt(weighted_dot(a, a)); }
   /// Linearises at x unless that was the last point, and returns the loss.
   double remember_linearization(ConstSpan x);
-  /// At the last point linearised, the least share of a squared column that those before it do not explain.
-  double independence() const;
+  /// The lower triangle of JᵀJ at the last point linearised.
+  const Matrix& last_gram() const { return last_.gram; }
   void forget_linearization() { last_.point.front() = not_a_number; }
 
   /// Called on the caller's thread before each pass. Returns false if it cannot give bends.
@@ -127,6 +137,7 @@ class RowResiduals : public ResidualProblem {
   Vector linear_step_;
   std::vector<Part> parts_;
   std::size_t passes_ = 0;
+  bool sharp_ = false;
 };
 
 }  // namespace thalweg::curve

@@ -56,7 +56,7 @@ class Searcher {
     if (best_.stepper->finite()) {
       if (!head_start.empty()) jump_to(head_start);
       descend(best_, steps_of_first_start);
-      const bool may_restart = may_go_on() && options_.method == "auto" && !problem_.is_linear();
+      const bool may_restart = may_go_on() && options_.method == "auto" && !has_one_floor();
       if (may_restart && (!best_.satisfies() || explains_little())) try_other_starts();
       if (best_.finding.ground != Ground::minimum && may_go_on()) descend(best_, SIZE_MAX);
     }
@@ -93,6 +93,11 @@ class Searcher {
 
   bool may_go_on() const { return descent_.stopped_by() == StoppedBy::automatic && !descent_.budget_spent(); }
 
+  // A function that only seems linear may have a branch on which its idle parameters would act.
+  bool has_one_floor() const {
+    return problem_.is_linear() || (problem_.seems_linear() && best_.finding.idle.empty());
+  }
+
   bool explains_little() const {
     const double variance = problem_.variance();
     const double least = std::min(least_r2, least_rows_explained / static_cast<double>(problem_.rows()));
@@ -122,9 +127,10 @@ class Searcher {
       const Finding& found = attempt.finding;
       if (found.ground == Ground::minimum || steps == 0 || escapes == most_escapes || !may_go_on()) return;
       const bool leads_on = !found.lower_point.empty();
-      const bool coarse = !leads_on && problem_.discover_rounding(attempt.stepper->point());
-      if (!leads_on && !coarse && found.cornered == frozen) return;
-      frozen = coarse ? Indices() : found.cornered;
+      const bool sees_anew = !leads_on && (problem_.discover_rounding(attempt.stepper->point()) ||
+                                           (found.ground == Ground::indistinct && problem_.sharpen_rank()));
+      if (!leads_on && !sees_anew && found.cornered == frozen) return;
+      frozen = sees_anew ? Indices() : found.cornered;
       attempt.stepper = stepper_at(leads_on ? found.lower_point : attempt.stepper->point(), frozen);
     }
   }

@@ -53,19 +53,6 @@ std::size_t least_settled(const CurveFit& fit, const Finding& found) {
   return *std::ranges::max_element(found.basic, {}, share);
 }
 
-std::string hidden_by_rounding(const Finding& found, const Names& names) {
-  if (found.undetermined.size() == found.idle.size()) {
-    return "Terms of the model cancel here, and the fit is exact only by a chance of their rounding. The "
-           "best fit "
-           "may lie at infinity: give bounds or a simpler model.";
-  }
-  return fmt::format(
-      "The effects of {} are so nearly alike that rounding may hide a lower loss. If an input is far from "
-      "zero, "
-      "as calendar years are, subtract an origin from it; else use fewer terms.",
-      named(found.undetermined, names));
-}
-
 std::string failure(const CurveFit& fit, const Finding& found, const Names& names) {
   if (found.ground == Ground::saddle)
     return "The point is a saddle, not a minimum. Change the start a little.";
@@ -73,7 +60,16 @@ std::string failure(const CurveFit& fit, const Finding& found, const Names& name
     return "Some parameters have effects so nearly alike that differences cannot find the way down. Give the "
            "Jacobian or a formula or, if an input is far from zero, subtract an origin from it.";
   }
-  if (found.ground == Ground::indistinct) return hidden_by_rounding(found, names);
+  if (found.ground == Ground::chance) {
+    return "Terms of the model cancel here, and the fit is exact only by a chance of their rounding. The "
+           "best fit may lie at infinity: give bounds or a simpler model.";
+  }
+  if (found.ground == Ground::indistinct) {
+    return fmt::format(
+        "The effects of {} are so nearly alike that rounding may hide a lower loss. If an input is far from "
+        "zero, as calendar years are, subtract an origin from it; else use fewer terms.",
+        named(found.undetermined.size() > found.idle.size() ? found.undetermined : found.basic, names));
+  }
   const auto huge =
       std::ranges::find_if(fit.parameters, [](double value) { return std::abs(value) > runaway_size; });
   if (huge != fit.parameters.end()) {

@@ -14,30 +14,10 @@ namespace {
 
 constexpr std::size_t most_measured_whole = 200;
 constexpr std::size_t lanczos_steps = 40;
-// What the third derivatives add to a second difference, at most.
-constexpr double truncation = 1e-3;
 constexpr int most_probing_steps = 30;
 constexpr double clear_fall = 1e-6;
 // Pivots that fall by a steady factor pass this before they reach the rank's tolerance, which is its square.
 constexpr double clear_condition = 1e6;
-
-// Whether JᵀJ + Σ r∇²r is positive definite even with each entry's error taken off the diagonal.
-bool surely_curves_up(const RowResiduals::Curvature& curvature, const Footing& here, const Indices& basic) {
-  const double noise = 16 * here.rounding * std::sqrt(here.loss);
-  Matrix least(basic.size(), basic.size());
-  for (std::size_t row = 0; row < basic.size(); ++row) {
-    for (std::size_t column = 0; column < basic.size(); ++column) {
-      const auto [k, j] = std::minmax(basic[row], basic[column]);
-      const double sum = curvature.sums(j, k),
-                   lengths = std::sqrt(here.gram(j, j)) * std::sqrt(here.gram(k, k));
-      const double error =
-          truncation * std::abs(sum) + noise / std::abs(curvature.offsets[j] * curvature.offsets[k]);
-      least(row, column) += (here.gram(j, k) + sum) / lengths;
-      least(row, row) -= error / lengths + 1e-9;
-    }
-  }
-  return cholesky(least);
-}
 
 // Takes the Hessian by differences of slopes. On the axes JᵀJ is I, so one length of step suits them all.
 class Survey {
@@ -133,7 +113,7 @@ bool finds_way_down(RowResiduals& problem, const Bounds& bounds, const Footing& 
       std::ranges::count_if(found.basic, [&](std::size_t j) { return problem.linear[j]; });
   const bool whole = rank - linear <= most_measured_whole;
   if (const auto* curvature = whole ? problem.curvature_at(here.x) : nullptr) {
-    if (surely_curves_up(*curvature, here, found.basic)) return false;
+    if (curvature->surely_curves_up(here.gram, found.basic)) return false;
   }
   found.directions_searched = whole ? 0 : lanczos_steps;
   Survey survey(problem, bounds, here, found);
@@ -178,8 +158,11 @@ bool dependence_is_doubtful(const RowResiduals& problem, const Footing& here, co
   const bool nothing_to_gain =
       found.exact && (problem.data_norm() == 0 ||
                       std::sqrt(here.loss) <= clear_condition * problem.precision() * problem.data_norm());
-  return found.undetermined.size() > found.idle.size() && here.condition > clear_condition &&
-         !nothing_to_gain;
+  if (nothing_to_gain) return false;
+  if (found.undetermined.size() > found.idle.size()) return here.condition > clear_condition;
+  // Where a sharpened rank has let them all pass, their terms must not round the residuals away.
+  return problem.has_sharp_rank() &&
+         residual_rounding(problem, here.x, here.gram) > 0.1 * std::sqrt(here.loss);
 }
 
 // A short move along the weakest axis changes next to nothing but the rounding. What it does change shrinks
