@@ -55,6 +55,7 @@ def tall() -> Iterator[Row]:
     yield dense_row(normal(20_000, 100))
     yield dense_row(normal(100, 20_000).T, remark=", column-major")
     yield dense_row(normal(20_000, 100).astype(np.float32), remark=", single precision")
+    yield dense_row(normal(200_000, 100))
     yield dense_row(normal(2000, 500))
     yield dense_row(normal(10_000_000, 3))
 
@@ -74,6 +75,8 @@ def hard() -> Iterator[Row]:
     yield dense_row(normal(500, 200) @ normal(200, 500), remark=" of rank 200")
     turn = np.linalg.qr(normal(200, 200))[0]
     yield dense_row(normal(5000, 200) * np.logspace(0, -7, 200) @ turn, remark=", condition number 1e7")
+    left, right = np.linalg.qr(normal(1000, 500).reshape(2, 500, 500))[0]
+    yield dense_row(left * np.logspace(0, -8, 500) @ right, remark=", condition number 1e8")
 
 
 def iterative_row(work: str, a: Any, b: Any, x: Any, scales: Any = None) -> Row:
@@ -132,7 +135,9 @@ def sparse() -> Iterator[Row]:
     yield sparse_row(100_000, lambda a: a.tocsc(), ", CSC")
     yield sparse_row(100_000, lambda a: a.tocoo(), ", COO")
     a, x = generated(banded=False, scaled=False, rows=100_000)
-    yield iterative_row("The same as a `LinearOperator`", aslinearoperator(a), a @ x, x)
+    yield iterative_row("The same through `aslinearoperator`", aslinearoperator(a), a @ x, x)
+    functions = LinearOperator(a.shape, a.__matmul__, a.T.__matmul__, dtype=float)
+    yield iterative_row("The same as a `LinearOperator` of two functions", functions, a @ x, x)
     shortest = a @ x
     yield iterative_row("Its transpose, 5,000 × 100,000", a.T.tocsr(), a.T @ shortest, shortest)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 
 from . import _core
-from ._arrays import NOTHING, Array, as_matrix, as_names, as_real, as_vector
+from ._arrays import NOTHING, Array, Floats, SparseRows, as_matrix, as_names, as_real, as_vector, is_sparse
 from ._core import Error
 from ._display import Panel, Series, Table, parameter_table, shown
 from ._options import Options
@@ -129,8 +129,7 @@ def lstsq(
     if settings or cond is not None or rcond is not None:
         cuts = {name: cut for name, cut in (("cond", cond), ("rcond", rcond)) if cut is not None}
         refuse_unsupported({**settings, **cuts})
-    is_operator = hasattr(a, "rmatvec")
-    matrix = Products(a.shape, a.matvec, a.rmatvec) if is_operator else as_matrix(a, "a", allow_repeats=True)
+    matrix = _as_map(a) if hasattr(a, "rmatvec") else as_matrix(a, "a", allow_repeats=True)
     rows, columns = matrix.shape
     if damp:
         if l2:
@@ -142,7 +141,7 @@ def lstsq(
             )
         l2 = damp**2 / max(rows, 1)
     targets = as_real(b, "b")
-    if targets.ndim not in (1, 2) or targets.shape[1:] == (0,):
+    if targets.ndim != 1 and (targets.ndim != 2 or targets.shape[1] == 0):
         raise Error(f"b must be a vector, or a matrix with columns, but its shape is {targets.shape}.")
     start = None if x0 is None else _start_from(x0, (columns, *targets.shape[1:]))
     options: dict[str, Any] = {**settings} if method is None else {**settings, "method": method}
@@ -157,9 +156,19 @@ def lstsq(
     else:
         doubles = as_matrix(targets.astype(np.float64, copy=False), "b")
         found = _joined(Sides(*_core.solve_each(matrix, doubles, start, float(l2), bool(check), options)))
-    result = LeastSquares.of(found, names=names)
+    found["names"] = names
+    result = LeastSquares.of(found)
     warn_if_failed(result)
     return result
+
+
+def _as_map(operator: Any) -> Floats | SparseRows | Products:
+    """`aslinearoperator` only wraps a matrix, and a pass over that is quicker than two products."""
+    kind = type(operator)
+    wraps = kind.__name__ == "MatrixLinearOperator" and kind.__module__.startswith("scipy.")
+    if wraps and (isinstance(operator.A, np.ndarray) or is_sparse(operator.A)):
+        return as_matrix(operator.A, "a", allow_repeats=True)
+    return Products(operator.shape, operator.matvec, operator.rmatvec)
 
 
 def _start_from(x0: ArrayLike, shape: tuple[int, ...]) -> Array:

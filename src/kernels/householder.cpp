@@ -67,10 +67,14 @@ void Householder::update_others(std::size_t first, std::size_t end) {
     copy(vectors.row(k).subspan(k), columns_.row(first + k).subspan(first + k));
     vectors(k, k) = 1;
   }
+  const auto measure = [&](Range done) {
+    for (std::size_t j = end + done.begin; j < end + done.end; ++j)
+      lengths_[j] = norm(columns_.row(j).subspan(pivots()));
+  };
   reflect_together(
       vectors.view(), ConstSpan(taus_).subspan(first),
-      columns_.view().middle_rows(end, order_.size() - end).middle_columns(first, rows() - first));
-  for (std::size_t j = end; j < order_.size(); ++j) lengths_[j] = norm(columns_.row(j).subspan(pivots()));
+      columns_.view().middle_rows(end, order_.size() - end).middle_columns(first, rows() - first), {},
+      measure);
 }
 
 }  // namespace thalweg

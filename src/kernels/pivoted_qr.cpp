@@ -47,7 +47,8 @@ struct PivotedQr::Factors {
   double tolerance = 0;
 
   // Made when the shortest of several solutions is first asked for.
-  std::once_flag constraints_factored;
+  std::once_flag factored_again;
+  Householder null_space;
   Householder constraints;
   std::vector<std::size_t> by_length;
   double longest = 0;
@@ -61,6 +62,36 @@ struct PivotedQr::Factors {
     if (rank > 0) solve_triangle(Half::upper, qr.triangle(), weights.view());
     drop_below(weights.values(), tolerance);
     return weights;
+  }
+
+  /// A row for each direction that the unit columns ignore.
+  Matrix null_vectors() const {
+    const Matrix weights = combinations();
+    Matrix null(weights.rows(), lengths.size());
+    for (std::size_t i = 0; i < null.rows(); ++i) {
+      for (std::size_t k = 0; k < rank; ++k) null(i, qr.column_at(k)) = -weights(i, k);
+      null(i, qr.column_at(rank + i)) = 1;
+    }
+    return null;
+  }
+
+  /// Takes the null space out of a solution. Columns in mixed units would lose digits this way.
+  void shorten(Span x) {
+    std::call_once(factored_again, [&] {
+      Matrix null = null_vectors();
+      for (std::size_t i = 0; i < null.rows(); ++i)
+        for (std::size_t j = 0; j < x.size(); ++j) null(i, j) *= lengths[0] / lengths[j];
+      null_space = Householder(std::move(null), -infinity);
+    });
+    for (std::size_t k = 0; k < null_space.pivots(); ++k) null_space.reflect(k, x);
+    std::ranges::fill(x.first(null_space.pivots()), 0.0);
+    for (std::size_t k = null_space.pivots(); k-- > 0;) null_space.reflect(k, x);
+  }
+
+  /// Whether that is accurate, and saves much against factoring the constraints.
+  bool few_null_directions_in_like_units() const {
+    const auto [least, most] = std::ranges::minmax(lengths);
+    return rank > 64 && 2 * rank >= lengths.size() && most <= 8 * least;
   }
 
   /// Every solution has Gᵀx = basic, where row j of G is column j in terms of the independent unit columns.
@@ -85,7 +116,7 @@ struct PivotedQr::Factors {
   }
 
   Vector shortest(ConstSpan basic) {
-    std::call_once(constraints_factored, [&] { factor_constraints(); });
+    std::call_once(factored_again, [&] { factor_constraints(); });
     Vector sorted(lengths.size()), x(lengths.size());
     for (std::size_t k = 0; k < rank; ++k) sorted[k] = basic[constraints.column_at(k)] / longest;
     solve_triangle(Half::lower, constraints.triangle().transposed(), Span(sorted).first(rank));
@@ -127,9 +158,11 @@ Vector PivotedQr::solve(ConstSpan b) const {
   for (std::size_t k = 0; k < f.rank; ++k) f.qr.reflect(k, basic);
   basic.resize(f.rank);
   solve_triangle(Half::upper, f.qr.triangle(), basic);
-  if (f.rank > 0 && f.rank < f.lengths.size()) return factors_->shortest(basic);
+  const bool many = f.rank > 0 && f.rank < f.lengths.size();
+  if (many && !f.few_null_directions_in_like_units()) return factors_->shortest(basic);
   Vector x(f.lengths.size());
   for (std::size_t k = 0; k < f.rank; ++k) x[f.qr.column_at(k)] = basic[k] / f.lengths[f.qr.column_at(k)];
+  if (many) factors_->shorten(x);
   return x;
 }
 
@@ -145,12 +178,7 @@ Vector PivotedQr::solve_transposed(ConstSpan x) const {
 std::vector<Dependency> PivotedQr::dependencies() const {
   const Factors& f = *factors_;
   const std::size_t size = f.lengths.size();
-  const Matrix weights = f.combinations();
-  Matrix null(size - f.rank, size);
-  for (std::size_t i = 0; i < null.rows(); ++i) {
-    for (std::size_t k = 0; k < f.rank; ++k) null(i, f.qr.column_at(k)) = -weights(i, k);
-    null(i, f.qr.column_at(f.rank + i)) = 1;
-  }
+  Matrix null = f.null_vectors();
   const double noise = std::min(1e-6, std::max(f.tolerance, epsilon) * pivot_ratio());
   const std::vector<std::size_t> ends = reduce_from_the_right(null, noise);
   std::vector<Dependency> found;

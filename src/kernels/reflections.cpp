@@ -42,7 +42,8 @@ void reflect_some(MatrixView<const double> vectors, View triangle, View columns,
 
 }  // namespace
 
-void reflect_together(MatrixView<const double> vectors, ConstSpan taus, View columns, View tops) {
+void reflect_together(MatrixView<const double> vectors, ConstSpan taus, View columns, View tops,
+                      FunctionRef<void(Range)> done) {
   alignas(64) std::array<double, most_reflections * most_reflections> storage{};
   const View triangle{storage.data(), taus.size(), taus.size()};
   find_triangle(triangle, vectors, taus);
@@ -52,6 +53,7 @@ void reflect_together(MatrixView<const double> vectors, ConstSpan taus, View col
     for (std::size_t first = own.begin; first < own.end; first += together) {
       const std::size_t count = std::min(together, own.end - first);
       reflect_some(vectors, triangle, columns.middle_rows(first, count), tops.middle_rows(first, count));
+      done({first, first + count});
     }
   });
 }

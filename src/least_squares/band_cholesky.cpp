@@ -44,7 +44,7 @@ double BandCholesky::work(const System& system) {
 }
 
 // Entry (i, j) stands at i · width + (width − 1) − (i − j).
-BandCholesky::BandCholesky(System& system)
+BandCholesky::BandCholesky(System& system, bool replace)
     : width_(width_of(system)),
       storage_(system.columns() * width_),
       lower_{storage_.data() + width_ - 1, system.columns(), system.columns(), width_ - 1},
@@ -58,9 +58,9 @@ BandCholesky::BandCholesky(System& system)
     factor_by_rows();
     return;
   }
-  cholesky(lower_, [this](double& pivot) {
+  cholesky(lower_, [&](double& pivot) {
     mend(pivot);
-    return true;
+    return replace || replaced_ == 0;
   });
   for (std::size_t i = 0; i < lower_.rows; ++i) reciprocals_[i] = 1 / lower_(i, i);
 }
@@ -122,7 +122,7 @@ double BandCholesky::inverse_norm(ConstSpan scales, Random& random) const {
     for (std::size_t j = 0; j < scales.size(); ++j) v[j] *= scales[j];
     if (!back) forward(v);
   };
-  return largest_gain(lower_.rows, random, apply, storage_.size() > 500'000 ? 3 : 12);
+  return largest_gain(lower_.rows, random, apply, storage_.size() > 500'000 ? 3 : 6);
 }
 
 double BandCholesky::norm(const Vector& lengths, Random& random) const {
@@ -132,7 +132,7 @@ double BandCholesky::norm(const Vector& lengths, Random& random) const {
     for (std::size_t j = 0; j < v.size(); ++j) v[j] *= lengths[j];
     if (!back) multiply_lower(lower_, v, true, width_);
   };
-  return largest_gain(lower_.rows, random, apply, 12);
+  return largest_gain(lower_.rows, random, apply);
 }
 
 }  // namespace thalweg::least_squares

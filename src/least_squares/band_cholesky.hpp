@@ -17,7 +17,8 @@ class BandCholesky {
   /// Infinite where it cannot be had or would take too much memory.
   static double work(const System& system);
 
-  explicit BandCholesky(System& system);
+  /// Unless it may `replace` pivots, it can give up at the first such one, and is then of no use.
+  BandCholesky(System& system, bool replace);
 
   /// v <- L⁻¹ v
   void forward(Span v) const;

@@ -20,6 +20,10 @@ using ConstView = MatrixView<const double>;
 // With σmin of the unit columns above this, no pivot could come near the tolerance of the rank.
 constexpr double plainly_full_rank = 1e-10;
 constexpr double trusted_bound = error_limit / 100;
+constexpr double clear_pass = error_limit / 30;
+constexpr double corrected_pass = error_limit / 10;
+// Under this bound on the error, the factor is accurate enough to correct x with.
+constexpr double correctable_bound = 1e-3;
 
 double largest_singular_value(const Reduced& problem, Random& random) {
   Vector other(problem.rows());
@@ -40,6 +44,7 @@ double largest_singular_value(const Reduced& problem, Random& random) {
 struct Solved {
   Direct direct;
   double scaled_smallest = 0;
+  std::optional<PivotedQr> pivoted;
 };
 
 // Of the triangle with its columns divided by the lengths, if those are given.
@@ -65,7 +70,7 @@ std::optional<Solved> solve_without_pivoting(const Reduced& problem, const Syste
 
 Solved solve_with_pivoting(const Reduced& problem, const System& system, Random& random) {
   const double tolerance = 1e-13 * std::max(1.0, std::sqrt(static_cast<double>(system.rows())) / 100);
-  const PivotedQr qr(problem.matrix(), tolerance);
+  PivotedQr qr(problem.matrix(), tolerance);
   const Matrix sides = problem.sides();
   Direct direct{.x = Matrix(problem.count(), problem.size), .rank = qr.rank()};
   // This comes first, since the first solve makes factors that all share, and may use every thread for them.
@@ -76,7 +81,7 @@ Solved solve_with_pivoting(const Reduced& problem, const System& system, Random&
   parallel_for(parts, [&](std::size_t part) {
     for (std::size_t k = part; k < sides.rows(); k += parts) copy(direct.x.row(k), qr.solve(sides.row(k)));
   });
-  return {std::move(direct)};
+  return {.direct = std::move(direct), .pivoted = std::move(qr)};
 }
 
 Solved solve_reduced(const Reduced& plain, const System& system, Random& random) {
@@ -120,9 +125,31 @@ double worst_error(const Solved& solved, std::size_t k, const System& system) {
   return std::min(error, system.relative_error(std::min(plain, scaled / system.shortest()), scaled, x, side));
 }
 
+// The same measure as in `Iteration::refine`: the factor corrects x from fresh residuals, by the seminormal
+// equations (Björck, 1987). That costs a pass, where a trial costs a factorisation.
+double error_from_corrections(System& system, const Reduced& plain, const Solved& solved, Random jitter) {
+  const ConstSpan x = solved.direct.x.row(0);
+  Vector corrected(x.begin(), x.end());
+  Residual residual;
+  double error = epsilon;
+  for (int witness = 0; witness < (error <= clear_pass ? 4 : 8) && error <= corrected_pass; ++witness) {
+    system.residual(residual, corrected, &jitter);
+    const Span move = Span(residual.slope).first(x.size());
+    if (solved.pivoted) {
+      copy(move, solved.pivoted->solve(solved.pivoted->solve_transposed(move)));
+    } else {
+      solve_triangle(Half::lower, plain.matrix().transposed(), move);
+      solve_triangle(Half::upper, plain.matrix(), move);
+    }
+    add_scaled(corrected, -residual.unit, move);
+    error = std::max(error, system.distance(corrected, x));
+  }
+  return error;
+}
+
 // A trial can come out small by luck, so more must agree the nearer a pass is to the limit.
 int trials_needed(ConstSpan errors, double bound) {
-  const auto narrow_pass = [](double error) { return error > error_limit / 30 && error <= error_limit; };
+  const auto narrow_pass = [](double error) { return error > clear_pass && error <= error_limit; };
   return std::ranges::any_of(errors, narrow_pass) ? 6 : bound > 10 * error_limit ? 2 : 1;
 }
 
@@ -153,6 +180,12 @@ Direct solve_by_qr(System& system, ConstView sides, std::uint64_t seed, const st
   if (bound <= trusted_bound) return std::move(direct);
 
   // That is often far too gloomy, so see what rounding really does.
+  if (sides.columns == 1 && system.damping() == 0 && direct.rank == plain.size &&
+      bound <= correctable_bound) {
+    const Random jitter(random() + system.ranks().index());
+    direct.errors[0] = error_from_corrections(system, plain, solved, jitter);
+    if (direct.errors[0] <= corrected_pass) return std::move(direct);
+  }
   std::ranges::fill(direct.errors, epsilon);
   for (int trial = 0; trial < trials_needed(direct.errors, bound); ++trial) {
     const Matrix other = solve_reduced(reduce(system, sides, &random, poll), system, random).direct.x;

@@ -3,12 +3,13 @@
 
 namespace thalweg::least_squares {
 
-/// Whether a sweep takes the entries as they are, or their squares.
-enum class Entries { plain, squared };
+/// u <- u + A v unless v is empty, and then sums <- sums + Aᵀu, in one trip through the rows, which must be
+/// contiguous. Either v or the sums may be empty.
+void sweep_rows(MatrixView<const double> a, ConstSpan v, Span u, Span sums);
+void sweep_rows(MatrixView<const float> a, ConstSpan v, Span u, Span sums);
 
-/// u <- u + A v unless v is empty, and then sums <- sums + Aᵀu unless those are, in one trip through the
-/// rows, which must be contiguous. Squared entries serve only one of the two.
-void sweep_rows(MatrixView<const double> a, Entries entries, ConstSpan v, Span u, Span sums);
-void sweep_rows(MatrixView<const float> a, Entries entries, ConstSpan v, Span u, Span sums);
+/// Adds Aᵀb to `sums`, and the columns' sums of squares to `squares`. Rows or columns must be contiguous.
+void measure_columns(MatrixView<const double> a, ConstSpan b, Span sums, Span squares);
+void measure_columns(MatrixView<const float> a, ConstSpan b, Span sums, Span squares);
 
 }  // namespace thalweg::least_squares

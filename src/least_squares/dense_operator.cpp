@@ -31,7 +31,7 @@ class DenseOperator final : public Operator {
     for (Part& part : parts_) part.sums.resize(a_.columns);
   }
 
-  Survey survey() override {
+  Survey survey(ConstSpan b) override {
     const std::size_t size = a_.columns;
     const auto entries = static_cast<double>(a_.rows * size);
     Survey found{.squares = Vector(size), .magnitudes = Vector(size), .band = size};
@@ -39,11 +39,15 @@ class DenseOperator final : public Operator {
     found.gram_work = entries * static_cast<double>(size + 40) / 64 + 2 * static_cast<double>(a_.rows);
     found.rows_in_place = std::is_same_v<T, double>;
     found.looks_ahead = by_columns_ && size * height_ > 4 * block_entries && a_.rows <= 4 * block_entries;
-    Vector ones(std::min(height_, a_.rows), 1.0);
+    found.side_sums.resize(size);
+    for (Part& part : parts_) part.column_squares.resize(size);
     each_block(height_, [&](Part& part, Range rows) {
-      sweep(part, rows, Entries::squared, {}, Span(ones).first(rows.size()));
+      add_block(part, rows, [&](auto block, Span sums) {
+        measure_columns(block, slice(b, rows), sums, part.column_squares);
+      });
     });
-    collect(found.squares);
+    collect(found.side_sums);
+    for (const Part& part : parts_) add_scaled(found.squares, 1, part.column_squares);
     if (std::ranges::all_of(found.squares, [](double sum) { return sum > 1e-270 && sum < 1e270; }))
       return found;
     each_block(16, [&](Part& part, Range rows) {
@@ -58,7 +62,11 @@ class DenseOperator final : public Operator {
     each_block(height_, [&](Part& part, Range rows) {
       const Span piece = slice(u, rows);
       scale(piece, keep);
-      sweep(part, rows, Entries::plain, v, piece);
+      add_block(part, rows, [&](auto block, Span sums) {
+        if (!by_columns_) return sweep_rows(block, v, piece, sums);
+        sweep_rows(block.transposed(), {}, v, piece);
+        sweep_rows(block.transposed(), piece, sums, {});
+      });
       part.squares += dot(piece, piece);
     });
     return collect(v);
@@ -102,6 +110,7 @@ class DenseOperator final : public Operator {
     Vector sums;
     Vector block_sums;  ///< Kept apart, which spares long sums much rounding.
     Vector product;     ///< Of the part's own columns, in `pass_ahead`.
+    Vector column_squares;
     Vector buffer;
     double squares = 0;
   };
@@ -114,18 +123,16 @@ class DenseOperator final : public Operator {
     return block;
   }
 
-  // u <- u + A v unless v is empty, and then adds Aᵀu to the part's sums.
-  void sweep(Part& part, Range rows, Entries entries, Span v, Span u) const {
+  // `body` gets the block, with contiguous rows unless it is read by columns, and the sums to add to.
+  template <class Body>
+  void add_block(Part& part, Range rows, const Body& body) const {
     const auto block = a_.middle_rows(rows.begin, rows.size());
-    if (by_columns_) {
-      if (!v.empty()) sweep_rows(block.transposed(), entries, {}, v, u);
-      return sweep_rows(block.transposed(), entries, u, part.sums, {});
-    }
+    if (by_columns_) return body(block, part.sums);
     part.block_sums.assign(a_.columns, 0.0);
     if (a_.column_stride == 1)
-      sweep_rows(block, entries, v, u, part.block_sums);
+      body(block, part.block_sums);
     else
-      sweep_rows(copy_of(rows, false, part.buffer), entries, v, u, part.block_sums);
+      body(copy_of(rows, false, part.buffer), part.block_sums);
     add_scaled(part.sums, 1, part.block_sums);
   }
 
@@ -134,8 +141,7 @@ class DenseOperator final : public Operator {
     parallel_for(parts_.size(), [&](std::size_t p) {
       const Range own = part_of(a_.columns, parts_.size(), p, 8);
       parts_[p].product.assign(a_.rows, 0.0);
-      sweep_rows(a_.transposed().middle_rows(own.begin, own.size()), Entries::plain, u, slice(v, own),
-                 parts_[p].product);
+      sweep_rows(a_.transposed().middle_rows(own.begin, own.size()), u, slice(v, own), parts_[p].product);
     });
   }
 

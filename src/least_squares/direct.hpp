@@ -4,7 +4,8 @@
 
 #include "least_squares/finding.hpp"
 
-// Solving by one factorisation, for any number of right sides: the columns of `sides`.
+// Solving by one factorisation, for any number of right sides: the columns of `sides`, of which the first is
+// the system's own.
 namespace thalweg::least_squares {
 
 /// A factorisation holds no array larger than this.

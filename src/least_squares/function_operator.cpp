@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/random.hpp>
@@ -37,7 +38,7 @@ class FunctionOperator final : public Operator {
     if (!a_.multiply || !a_.multiply_transposed) throw Error("A needs two functions: for A·v and for Aᵀ·u.");
   }
 
-  Survey survey() override {
+  Survey survey(ConstSpan b) override {
     Survey found{.squares = Vector(a_.columns), .magnitudes = Vector(a_.columns), .band = a_.columns};
     found.pass_work = 10 * static_cast<double>(a_.rows + a_.columns);
     found.stored = false;
@@ -62,6 +63,8 @@ class FunctionOperator final : public Operator {
         break;
       }
     }
+    a_.multiply_transposed(b, column_sums);
+    found.side_sums = std::move(column_sums);
     return found;
   }
 

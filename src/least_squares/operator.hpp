@@ -13,6 +13,7 @@ namespace thalweg::least_squares {
 struct Survey {
   Vector squares;        ///< Σ a² for each column.
   Vector magnitudes;     ///< Roughly the lengths, which stand in where the squares overflow or vanish.
+  Vector side_sums;      ///< Aᵀb, which spares a run from zero its first pass.
   std::size_t band = 0;  ///< The most columns that a row spans.
   double pass_work = 0;
   double gram_work = 0;
@@ -28,7 +29,7 @@ class Operator {
   virtual ~Operator() = default;
 
   /// Call it first. Throws an Error if the matrix is malformed.
-  virtual Survey survey() = 0;
+  virtual Survey survey(ConstSpan b) = 0;
   /// u <- A v + keep u, and then v <- Aᵀu, reading each row once. Returns ‖u‖².
   virtual double pass(Span v, double keep, Span u) = 0;
   /// The same, and also z <- AᵀA z. Only if the survey says `has_second_lane`.

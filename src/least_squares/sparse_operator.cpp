@@ -40,6 +40,7 @@ struct Part {
   double squares = 0;
   std::size_t band = 0;
   double pairs = 0;
+  bool extreme = false;  ///< Whether the square of an entry is near the ends of the range of doubles.
 };
 
 Range overlap(Range a, Range b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
@@ -57,22 +58,24 @@ class SparseOperator final : public Operator {
     for (std::size_t p = 0; p < parts_.size(); ++p) parts_[p].rows = {first_row_of(p), first_row_of(p + 1)};
   }
 
-  Survey survey() override {
+  Survey survey(ConstSpan b) override {
     parallel_for(parts_.size(), [&](std::size_t p) {
       measure_reach(parts_[p]);
-      measure_columns(parts_[p]);
+      measure_columns(parts_[p], b);
     });
-    Survey found{.squares = Vector(a_.columns), .magnitudes = Vector(a_.columns)};
-    found.has_second_lane = true;
+    const Vector zeros(a_.columns);
+    Survey found{.squares = zeros, .magnitudes = zeros, .side_sums = zeros, .has_second_lane = true};
     found.pass_work = static_cast<double>(entries() + 2 * a_.rows);
+    collect(found.squares, [](const Part& part, std::size_t k) { return part.slots[k].given; });
+    collect(found.side_sums, [](const Part& part, std::size_t k) { return part.slots[k].sum; });
+    bool extreme = false;
     for (const Part& part : parts_) {
       found.band = std::max(found.band, part.band);
       found.gram_work += part.pairs;
-      for (std::size_t k = 0; k < part.slots.size(); ++k) {
-        found.squares[part.columns.begin + k] += part.slots[k].given;
-        found.magnitudes[part.columns.begin + k] += part.slots[k].sum;
-      }
+      extreme = extreme || part.extreme;
     }
+    for (auto k = a_.starts.front(); extreme && k < a_.starts.back(); ++k)
+      found.magnitudes[a_.indices[k]] += std::abs(a_.values[k]);
     return found;
   }
 
@@ -151,14 +154,23 @@ class SparseOperator final : public Operator {
     part.pairs = static_cast<double>(pairs);
   }
 
-  void measure_columns(Part& part) const {
+  // Leaves the squares and Aᵀb in the slots.
+  void measure_columns(Part& part, ConstSpan b) const {
     part.slots.resize(part.columns.size());
     const std::size_t offset = part.columns.begin;
-    for (auto k = a_.starts[part.rows.begin]; k < a_.starts[part.rows.end]; ++k) {
-      Slot<double>& slot = part.slots[a_.indices[k] - offset];
-      slot.given += a_.values[k] * a_.values[k];
-      slot.sum += std::abs(a_.values[k]);
+    const std::int64_t last = a_.starts[part.rows.end] - 1;
+    bool extreme = false;
+    for (std::size_t i = part.rows.begin; i < part.rows.end; ++i) {
+      const double side = b[i];
+      for (auto k = a_.starts[i]; k < a_.starts[i + 1]; ++k) {
+        __builtin_prefetch(&part.slots[a_.indices[std::min(k + lookahead, last)] - offset]);
+        const double value = a_.values[k], square = value * value;
+        Slot<double>& slot = part.slots[a_.indices[k] - offset];
+        slot = {slot.given + square, slot.sum + value * side};
+        if (!(square > 1e-260 && square < 1e260) && value != 0) extreme = true;
+      }
     }
+    part.extreme = extreme;
   }
 
   // Adds up the parts' sums for each column, and returns their squares.

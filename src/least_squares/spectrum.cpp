@@ -29,6 +29,21 @@ double singular_value(ConstSpan entries, std::size_t index) {
   return (low + high) / 2;
 }
 
+// From below, for a few entries of which the largest is 1. A bound is over all the eigenvalues of the same
+// tridiagonal matrix if the leading minors of their difference are positive, which takes no division.
+double norm_of_bidiagonal(ConstSpan entries) {
+  double low = 1;
+  for (double step = 0.5; step > 0.002; step /= 2) {
+    double before = 1, minor = low + step, least = 1;
+    for (const double entry : entries) {
+      before = std::exchange(minor, (low + step) * minor - entry * entry * before);
+      least = std::min(least, minor);
+    }
+    if (least <= 0) low += step;
+  }
+  return low;
+}
+
 }  // namespace
 
 Spectrum spectrum_of_bidiagonal(ConstSpan entries) {
@@ -38,16 +53,23 @@ Spectrum spectrum_of_bidiagonal(ConstSpan entries) {
 
 double largest_gain(std::size_t size, Random& random, FunctionRef<void(Vector& v, bool back)> apply,
                     std::size_t most_calls) {
-  Vector v(size);
-  for (double& value : v) value = random.uniform(-1, 1);
-  double gain = norm(v);
-  for (std::size_t call = 0; call < most_calls && gain > 0 && gain < infinity; ++call) {
-    scale(v, 1 / gain);
-    apply(v, call % 2 == 1);
-    const double before = std::exchange(gain, norm(v));
-    if (call > 2 && gain < 1.004 * before) break;
+  Vector next(size), last, before, entries;
+  entries.reserve(most_calls);
+  for (double& value : next) value = random.uniform(-1, 1);
+  double gain = norm(next), largest = 0;
+  while (entries.size() < most_calls && gain > 1e-6 * largest) {
+    scale(next, 1 / gain);
+    before.swap(last);
+    last = next;
+    apply(next, entries.size() % 2 == 1);
+    if (!entries.empty()) add_scaled(next, -gain, before);
+    gain = entries.emplace_back(norm(next));
+    if (!std::isfinite(gain)) return infinity;
+    largest = std::max(largest, gain);
   }
-  return gain;
+  if (largest == 0) return 0;
+  for (double& entry : entries) entry /= largest;
+  return largest * norm_of_bidiagonal(entries);
 }
 
 }  // namespace thalweg::least_squares

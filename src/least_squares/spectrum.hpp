@@ -22,9 +22,10 @@ struct Spectrum {
 /// Of the upper bidiagonal matrix whose entries, row by row, are `entries`; to about 1%.
 Spectrum spectrum_of_bidiagonal(ConstSpan entries);
 
-/// The norm of a map from vectors of this size, from below, by power iteration. `apply` replaces v by its
-/// image under the map or, for `back`, its transpose. Three calls single out a direction that is far ahead.
+/// The norm of a map from vectors of this size, from below, by bidiagonalisation (Golub and Kahan, 1965).
+/// `apply` replaces v by its image under the map or, for `back`, its transpose. Three calls
+/// single out a direction that is far ahead.
 double largest_gain(std::size_t size, Random& random, FunctionRef<void(Vector& v, bool back)> apply,
-                    std::size_t most_calls = 24);
+                    std::size_t most_calls = 6);
 
 }  // namespace thalweg::least_squares

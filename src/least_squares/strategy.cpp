@@ -64,14 +64,15 @@ class Strategy {
     }
     const double by_factor = std::min(cholesky, plainly_cheap) + passes_with_factor * pass;
     if (qr <= std::max(trivial_work, by_factor) && qr <= plainly_cheap) return leap_by_qr();
-    if (cholesky <= plainly_cheap && try_sound_factor()) return;
-    // A factor that failed has shown that steps would be many.
-    if (factor_ && qr <= passes_after_a_failure * pass) return leap_by_qr();
+    // A factor that fails has shown that steps would be many.
+    const bool qr_follows = qr <= passes_after_a_failure * pass;
+    if (cholesky <= plainly_cheap && try_sound_factor(qr_follows)) return;
+    if (factor_ && qr_follows) return leap_by_qr();
 
     const double price = std::min(qr, factor_ ? (usable_factor() ? 0 : infinity) : cholesky);
     if (price < infinity && iterate(diagonal(), steps_before_paying(price), "cg")) return;
-    if (!factor_ && cholesky < infinity && try_sound_factor()) return;
     const bool qr_is_dear = qr > std::max(slight_work, passes_to_find_null_space * pass);
+    if (!factor_ && cholesky < infinity && try_sound_factor(!qr_is_dear)) return;
     if (qr_is_dear && usable_factor() && iterate(by_factor_, steps_before_paying(qr), "cholesky")) return;
     if (qr < infinity) return leap_by_qr();
     if (found_.kind != Finding::Kind::judged) iterate(diagonal(), no_limit, "cg");
@@ -102,9 +103,10 @@ class Strategy {
     return found_.converged() || course_.over();
   }
 
-  bool try_sound_factor() {
+  bool try_sound_factor(bool qr_follows) {
+    if (factor_.emplace(system_, !qr_follows).replaced_pivots() > 0 && qr_follows) return false;
     Random random(options_.descent.seed);
-    by_factor_ = Preconditioner::by_factor(system_, factor_.emplace(system_), random);
+    by_factor_ = Preconditioner::by_factor(system_, *factor_, random);
     return by_factor_.proves_full_rank() && iterate(by_factor_, no_limit, "cholesky");
   }
 

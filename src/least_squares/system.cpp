@@ -55,7 +55,7 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
         matrix_ = make_operator(a);
       },
       matrix);
-  survey_ = matrix_->survey();
+  survey_ = matrix_->survey(b);
   std::array totals{static_cast<double>(b.size()), survey_.pass_work, survey_.gram_work};
   ranks_.sum(totals);
   total_rows_ = static_cast<std::size_t>(totals[0]);
@@ -71,6 +71,8 @@ System::System(const LinearMap& matrix, ConstSpan b, const SolveOptions& options
   share_of_matrix_ = measure_columns() / longest_;
   // Looking ahead needs every row at hand, and squares of the entries well in range.
   if (ranks_.count() > 1 || longest_ < 1e-70 || longest_ > 1e70) survey_.looks_ahead = false;
+  ranks_.sum(survey_.side_sums);
+  if (!(side_norm_ * shortest_ > 1e-200 && side_norm_ * longest_ < 1e200)) survey_.side_sums.clear();
   start_size_ = scaled_norm(options.start);
 }
 
@@ -116,13 +118,24 @@ void System::evaluate(Residual& out, ConstSpan x, double side_weight, Random* ji
   out.rows.resize(b_.size());
   out.slope.resize(columns() + 1);
   out.damping.resize(damping_ > 0 ? columns() : 0);
-  for_each_block(b_.size(), [&](Range block) { copy(slice(out.rows, block), slice(b_, block)); });
-  if (jitter != nullptr)
+  const double shrink = 1 / out.unit, side_factor = -side_weight * shrink;
+  double squares = sum_over_blocks(b_.size(), [&](Range block) {
+    const Span rows = slice(out.rows, block);
+    std::ranges::transform(slice(b_, block), rows.begin(), [=](double side) { return side_factor * side; });
+    return dot(rows, rows);
+  });
+  if (jitter != nullptr) {
     for (double& value : out.rows) value += value * epsilon * jitter->uniform(-2, 2);
-  const double shrink = 1 / out.unit;
+  } else if (!survey_.side_sums.empty() && std::ranges::all_of(x, [](double value) { return value == 0; })) {
+    for (std::size_t j = 0; j < columns(); ++j) out.slope[j] = side_factor * survey_.side_sums[j];
+    std::ranges::fill(out.damping, 0.0);
+    ranks_.sum({&squares, 1});
+    out.norm = out.row_norm = out.unit * std::sqrt(squares);
+    return;
+  }
   for (std::size_t j = 0; j < columns(); ++j) out.slope[j] = shrink * x[j];
   for (std::size_t j = 0; j < out.damping.size(); ++j) out.damping[j] = damping_ * out.slope[j];
-  out.row_norm = out.unit * std::sqrt(pass(out.slope, -side_weight * shrink, out.rows));
+  out.row_norm = out.unit * std::sqrt(pass(out.slope, 1, out.rows));
   add_scaled(Span(out.slope).first(out.damping.size()), damping_, out.damping);
   out.norm = std::hypot(out.row_norm, out.unit * norm(out.damping));
 }

@@ -53,6 +53,8 @@ def test_reads_every_real_form(thalweg, form, body, matrix, mark, line_end):
         (BANNER + "2 2 5000000000\n1 1 1\n", "1\n2\n", 2, "claims 5,000,000,000 entries"),
         (BANNER + "2 2000000000 1\n1 1 1\n", "1\n2\n", 2, "empty"),
         (BANNER + "2 2 1\n1 1 1e999\n", "1\n2\n", 3, "not a finite number"),
+        (BANNER + "2 2 1\n1 1 --1\n", "1\n2\n", 3, "not a finite number"),
+        (BANNER + "2 2 1\n1 1 -+1\n", "1\n2\n", 3, "not a finite number"),
         (BANNER + "2 2 1\n1 1 1 0\n", "1\n2\n", 3, "a row, a column and a value"),
         (BANNER + "2 2 1\n1 1 1\n", "1\n2,5\n", 2, "decimal point"),
         (BANNER + "2 2 1\n1 1 1\n", "1\n2\n3\n", None, "b has 3 values"),
@@ -68,9 +70,10 @@ def test_names_the_fault_and_its_line(thalweg, a, b, line, words):
     assert report.get("line") == line
 
 
-def test_reads_a_shuffled_file_of_many_chunks(thalweg):
+@pytest.mark.parametrize("order", [np.asarray, np.sort, lambda rows: rows**4 // 20_000**3])
+def test_reads_a_file_of_many_chunks_with_rows_in_any_order(thalweg, order):
     random = np.random.default_rng(0)
-    places = random.integers(0, 20_000, 150_000), random.integers(0, 500, 150_000)
+    places = order(random.integers(0, 20_000, 150_000)), random.integers(0, 500, 150_000)
     a, x = (
         scipy.sparse.coo_array((random.normal(size=150_000), places), (20_000, 500)),
         random.normal(size=500),

@@ -116,7 +116,7 @@ TEST(Solve, LargeSystemIsRepeatableAndItsProbeCostsNoPass) {
   const Solution solution = solve_least_squares(s.a.view(), s.b);
   expect_solved(solution, s.x);
   EXPECT_EQ(solution.rank, 20'000);
-  EXPECT_EQ(solution.evaluations, solution.steps + 3);
+  EXPECT_EQ(solution.evaluations, solution.steps + 2);
   EXPECT_EQ(solve_least_squares(s.a.view(), s.b).parameters, solution.parameters);
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 import thalweg
-from scipy.sparse.linalg import aslinearoperator
+from scipy.sparse.linalg import LinearOperator
 
 from .harness import Trial, powers_of_ten
 
@@ -17,9 +17,13 @@ DENSE = [np.ascontiguousarray, np.asfortranarray]
 SPARSE = [scipy.sparse.csr_array, scipy.sparse.csc_array]
 
 
+def functions(a):
+    return LinearOperator(a.shape, a.__matmul__, a.T.__matmul__, dtype=float)
+
+
 def solve(random, a, b, x, method=None, damp=0):
     stored = SPARSE if scipy.sparse.issparse(a) else DENSE + SPARSE[:1]
-    forms = stored + [aslinearoperator] * (a.shape[1] <= 500)
+    forms = stored + [functions] * (a.shape[1] <= 500)
     form = forms[random.integers(len(forms))]
     options = {"method": method, "l2": damp**2 / len(b)}
     if random.random() < 0.15:

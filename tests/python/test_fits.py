@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse
-from scipy.sparse.linalg import aslinearoperator
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from thalweg import ConvergenceWarning, Error, curve_fit, lstsq
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -41,6 +41,9 @@ def with_repeats(a):
         sparse.coo_matrix,
         with_repeats,
         aslinearoperator,
+        lambda a: aslinearoperator(sparse.csc_array(a)),
+        lambda a: aslinearoperator(a.T).T,
+        lambda a: LinearOperator(a.shape, a.__matmul__, a.T.__matmul__),
         lambda a: a.astype(">f8"),
         lambda a: a[::-1].copy()[::-1],
         lambda a: np.repeat(a, 2, axis=1)[:, ::2],

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 from thalweg import ConvergenceWarning, Error, lstsq
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -81,3 +82,35 @@ def test_a_light_row_keeps_its_digits_though_it_comes_first():
 def test_slight_damping_shares_a_weight_equally_between_copies():
     column = 1e5 * normal(7)
     assert_allclose(lstsq(np.column_stack([column, column]), 2 * column, damp=3e-7).x, [1, 1], rtol=1e-8)
+
+
+@pytest.mark.parametrize("rows", [160, 800])
+def test_corrections_measure_the_error_of_qr(rows):
+    left, right = np.linalg.qr(normal(rows, 160))[0], np.linalg.qr(normal(160, 160))[0]
+    a, x = left * np.logspace(0, -8, 160) @ right, normal(160)
+    result = lstsq(a, a @ x)
+    assert (result.outcome, result.method) == ("converged", "qr")
+    assert 0.1 < result.error / (np.linalg.norm(result.x - x) / np.linalg.norm(x)) < 10
+
+
+@pytest.mark.parametrize("decades", [0.3, 3])
+def test_a_few_null_directions_are_taken_out_in_any_units(decades):
+    units = np.logspace(0, decades, 150)
+    a = normal(160, 130) @ normal(130, 150) * units
+    x = a.T @ normal(160)
+    result = lstsq(a, a @ x)
+    assert (result.outcome, result.rank) == ("converged", 130)
+    assert np.linalg.norm(result.x - x) < 1e-9 * np.linalg.norm(x)
+
+
+def test_the_condition_number_of_a_well_conditioned_matrix_is_close():
+    a = normal(3000, 100)
+    assert 0.85 < lstsq(a, normal(3000)).condition_number / np.linalg.cond(a) < 1.01
+
+
+def test_functions_are_never_asked_for_the_product_of_zero():
+    a, seen = sparse.eye_array(3000) + sparse.eye_array(3000, k=1) / 4, []
+    operator = LinearOperator(a.shape, lambda v: seen.append(v.any()) or a @ v, a.T.__matmul__, dtype=float)
+    result = lstsq(operator, a @ normal(3000))
+    assert (result.outcome, result.rank, all(seen)) == ("converged", 3000, True)
+    assert_allclose(result.x, normal(3000), atol=1e-12)

@@ -1,6 +1,7 @@
 #include "io/matrix_market/assembly.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <numeric>
@@ -12,52 +13,93 @@
 namespace thalweg::matrix_market {
 namespace {
 
-// Bounds the memory that parcels take on their way.
-constexpr std::size_t batches_per_round = 8;
-
 std::size_t count_of(const Batches& batches) {
   std::size_t count = 0;
   for (const auto& batch : batches) count += batch.size();
   return count;
 }
 
-// Hands the entries to `body` in the file's order, with rows counted from the first of `rows`. Each thread
-// takes the entries of its own rows.
-void for_each_by_row(const Batches& batches, Range rows, FunctionRef<void(std::span<const Entry>)> body) {
-  const std::size_t parts = std::min<std::size_t>(8, part_count(count_of(batches)));
-  parallel_for(parts, [&](std::size_t part) {
-    const Range own = part_of(rows.size(), parts, part);
-    std::vector<Entry> picked;
-    for (const auto& batch : batches) {
-      // Without a branch, which entries in random order would defeat.
-      picked.resize(std::max(picked.size(), batch.size()));
-      std::size_t count = 0;
-      for (const Entry& entry : batch) {
-        const std::size_t row = entry.row - rows.begin;
-        picked[count] = {static_cast<std::int32_t>(row), entry.column, entry.value};
-        count += row - own.begin < own.size() ? 1 : 0;
-      }
-      body({picked.data(), count});
+// Entries in any order would each miss the cache on their way into compressed rows. So small pieces are first
+// sorted by bands of rows, whose part of the matrix fits in the cache. A row's entries keep their order.
+class Bands {
+ public:
+  Bands(Batches& batches, Range rows, std::size_t entries)
+      : rows_(rows),
+        shift_(std::bit_width(rows.size() / std::clamp<std::size_t>(entries / piece_size, 1, most_bands))),
+        count_((rows.size() >> shift_) + 1) {
+    for (const std::span<Entry> batch : batches) {
+      for (std::size_t first = 0; first < batch.size(); first += piece_size)
+        pieces_.push_back({batch.subspan(first, std::min(piece_size, batch.size() - first))});
     }
-  });
-}
-
-// Each entry misses the cache twice, at its row's cursor and at its place, so both are fetched ahead.
-void place(std::span<const Entry> entries, SparseMatrix& matrix) {
-  constexpr std::size_t ahead = 16;
-  std::int64_t* cursors = matrix.starts.data() + 1;
-  for (std::size_t k = 0; k < entries.size(); ++k) {
-    if (k + 2 * ahead < entries.size()) {
-      __builtin_prefetch(cursors + entries[k + 2 * ahead].row, 1);
-      const std::int64_t soon = cursors[entries[k + ahead].row];
-      __builtin_prefetch(matrix.indices.data() + soon, 1);
-      __builtin_prefetch(matrix.values.data() + soon, 1);
-    }
-    const std::int64_t at = cursors[entries[k].row]++;
-    matrix.indices[at] = entries[k].column;
-    matrix.values[at] = entries[k].value;
   }
-}
+
+  std::size_t count() const { return count_; }
+  std::size_t pieces() const { return pieces_.size(); }
+
+  void sort(std::size_t piece) {
+    auto& [entries, edges] = pieces_[piece];
+    const auto band_of = [first = rows_.begin, shift = shift_](const Entry& entry) {
+      return (entry.row - first) >> shift;
+    };
+    edges.resize(count_ + 1);
+    // While the entries move, ends[band] is where the next one goes.
+    const std::span ends = std::span(edges).subspan(1);
+    if (std::ranges::is_sorted(entries, {}, band_of)) {
+      for (std::size_t band = 0; band < count_; ++band)
+        ends[band] = std::ranges::upper_bound(entries, band, {}, band_of) - entries.begin();
+      return;
+    }
+    const std::vector<Entry> unsorted(entries.begin(), entries.end());
+    for (const Entry& entry : unsorted) ++ends[band_of(entry)];
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+    for (const Entry& entry : unsorted) entries[ends[band_of(entry)]++] = entry;
+  }
+
+  void place(std::size_t band, SparseMatrix& matrix) const {
+    // While the entries are placed, ends[i] is where the next one of row i goes.
+    const std::span ends = std::span(matrix.starts).subspan(1);
+    std::int64_t before = 0;
+    for (const Piece& piece : pieces_) before += static_cast<std::int64_t>(piece.edges[band]);
+    const std::size_t first = band << shift_, offset = rows_.begin;
+    for_each_entry(band, [&](const Entry& entry) { ++ends[entry.row - offset]; });
+    const std::span own = ends.subspan(first, std::min(ends.size() - first, std::size_t{1} << shift_));
+    std::exclusive_scan(own.begin(), own.end(), own.begin(), before);
+    for_each_entry(band, [&](const Entry& entry) {
+      const std::int64_t at = ends[entry.row - offset]++;
+      matrix.indices[at] = entry.column;
+      matrix.values[at] = entry.value;
+    });
+  }
+
+ private:
+  static constexpr std::size_t piece_size = 16'384;
+  static constexpr std::size_t most_bands = 384;
+
+  struct Piece {
+    std::span<Entry> entries;
+    std::vector<std::size_t> edges;  ///< Where each band begins.
+
+    std::span<const Entry> run(std::size_t band) const {
+      return entries.first(edges[band + 1]).subspan(edges[band]);
+    }
+  };
+
+  template <class Body>
+  void for_each_entry(std::size_t band, const Body& body) const {
+    for (std::size_t k = 0; k < pieces_.size(); ++k) {
+      // The processor does not foresee short runs that lie far apart.
+      const std::span<const Entry> soon = pieces_[std::min(k + 4, pieces_.size() - 1)].run(band);
+      for (std::size_t i = 0; i < std::min<std::size_t>(soon.size(), 128); i += 4)
+        __builtin_prefetch(&soon[i]);
+      for (const Entry& entry : pieces_[k].run(band)) body(entry);
+    }
+  }
+
+  Range rows_;
+  std::size_t shift_;
+  std::size_t count_;
+  std::vector<Piece> pieces_;
+};
 
 // Moves the entries of other ranks into their parcels. Most files have long runs for one rank.
 void pack_parcels(std::vector<Entry>& batch, std::vector<std::string>& parcels, std::size_t rows,
@@ -65,8 +107,7 @@ void pack_parcels(std::vector<Entry>& batch, std::vector<std::string>& parcels, 
   std::vector<Range> held;
   for (std::size_t rank = 0; rank < parcels.size(); ++rank) {
     held.push_back(part_of(rows, parcels.size(), rank));
-    if (rank != own)
-      parcels[rank].reserve(batches_per_round * batch.size() * sizeof(Entry) / parcels.size() * 9 / 8);
+    if (rank != own) parcels[rank].reserve(batch.size() * sizeof(Entry) / parcels.size() * 9 / 8);
   }
   auto kept = batch.begin();
   for (auto run = batch.begin(); run != batch.end();) {
@@ -80,7 +121,7 @@ void pack_parcels(std::vector<Entry>& batch, std::vector<std::string>& parcels, 
       kept = kept == run ? end : std::copy(run, end, kept);
     run = end;
   }
-  if (kept != batch.end()) batch = std::vector<Entry>(batch.begin(), kept);
+  batch.erase(kept, batch.end());
 }
 
 }  // namespace
@@ -88,40 +129,43 @@ void pack_parcels(std::vector<Entry>& batch, std::vector<std::string>& parcels, 
 void deliver(Batches& batches, std::size_t rows, const Ranks& ranks) {
   if (ranks.count() == 1) return;
   const auto most = static_cast<std::size_t>(ranks.largest(static_cast<double>(batches.size())));
-  const std::size_t parsed = batches.size();
-  for (std::size_t first = 0; first < most; first += batches_per_round) {
+  batches.resize(most);
+  for (std::size_t k = 0; k < most; ++k) {
     std::vector<std::string> parcels(ranks.count());
-    for (std::size_t k = first; k < std::min(parsed, first + batches_per_round); ++k)
-      pack_parcels(batches[k], parcels, rows, ranks.index());
+    pack_parcels(batches[k], parcels, rows, ranks.index());
     for (const std::string& parcel : ranks.exchange(std::move(parcels))) {
       if (parcel.empty()) continue;
-      std::memcpy(batches.emplace_back(parcel.size() / sizeof(Entry)).data(), parcel.data(), parcel.size());
+      // What comes takes the place of what went, if it fits, since fresh memory is slow to fill.
+      const std::size_t count = parcel.size() / sizeof(Entry);
+      auto& batch = batches[k].size() + count <= batches[k].capacity() ? batches[k] : batches.emplace_back();
+      batch.resize(batch.size() + count);
+      std::memcpy(&batch[batch.size() - count], parcel.data(), parcel.size());
     }
+    if (4 * batches[k].size() < 3 * batches[k].capacity()) batches[k].shrink_to_fit();
   }
 }
 
-SparseMatrix sparse_rows(const Batches& batches, Range rows, std::size_t columns) {
+SparseMatrix sparse_rows(Batches batches, Range rows, std::size_t columns) {
   SparseMatrix matrix{.rows = rows.size(), .columns = columns};
   const std::size_t count = count_of(batches);
-  parallel_for(count < 100'000 ? 1 : 2, [&](std::size_t task) {
+  const ThreadLimit threads(part_count(4 * count));
+  Bands bands(batches, rows, count);
+  // Fresh memory is slow to fill, so other threads sort meanwhile.
+  parallel_for(3 + bands.pieces(), [&](std::size_t task) {
     if (task == 0) resize_large(matrix.values, count);
-    if (task == 1 || count < 100'000) resize_large(matrix.indices, count);
+    if (task == 1) resize_large(matrix.indices, count);
+    if (task == 2) resize_large(matrix.starts, rows.size() + 1);
+    if (task > 2) bands.sort(task - 3);
   });
-  // While the entries are placed, starts[i + 1] is where the next one of row i goes.
-  std::vector<std::int64_t>& starts = matrix.starts;
-  resize_large(starts, rows.size() + 1);
-  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) {
-    for (const Entry& entry : entries) ++starts[entry.row + 1];
-  });
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::int64_t{0});
-  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) { place(entries, matrix); });
+  parallel_for(bands.count(), [&](std::size_t band) { bands.place(band, matrix); });
   return matrix;
 }
 
 Matrix dense_rows(const Batches& batches, Range rows, std::size_t columns) {
   Matrix matrix(rows.size(), columns);
-  for_each_by_row(batches, rows, [&](std::span<const Entry> entries) {
-    for (const Entry& entry : entries) matrix(entry.row, entry.column) = entry.value;
+  const ThreadLimit threads(part_count(4 * matrix.values().size()));
+  parallel_for(batches.size(), [&](std::size_t k) {
+    for (const Entry& entry : batches[k]) matrix(entry.row - rows.begin, entry.column) = entry.value;
   });
   return matrix;
 }

@@ -11,7 +11,8 @@ namespace thalweg::matrix_market {
 void deliver(Batches& batches, std::size_t rows, const Ranks& ranks);
 
 /// Every entry must lie in `rows`, which become rows 0, 1, ...
-SparseMatrix sparse_rows(const Batches& batches, Range rows, std::size_t columns);
+SparseMatrix sparse_rows(Batches batches, Range rows, std::size_t columns);
+/// The same, where no entry is repeated.
 Matrix dense_rows(const Batches& batches, Range rows, std::size_t columns);
 
 }  // namespace thalweg::matrix_market

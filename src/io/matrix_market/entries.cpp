@@ -4,20 +4,28 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/number.hpp>
 
+#include "base/huge_pages.hpp"
 #include "io/scan_number.hpp"
 
 namespace thalweg::matrix_market {
 namespace {
 
 constexpr std::size_t chunk_bytes = 1 << 19;
+constexpr std::size_t cache_line = 64;
+// Of text. The entries of so much fill several large pages.
+constexpr std::size_t batch_bytes = 32 << 20;
+// Ranks exchange a batch at a time, which should take little of their memory.
+constexpr std::size_t least_batches = 16;
 
 struct Fault {
   std::size_t offset;
@@ -40,27 +48,36 @@ class ChunkParser {
 
   /// Of the lines that begin in the range.
   std::optional<Fault> parse(Range bytes, std::vector<Entry>& batch) {
+    const double share = static_cast<double>(bytes.size()) / static_cast<double>(file_.size() - header_.body);
+    reserve_large(entries_, static_cast<std::size_t>(1.1 * share * static_cast<double>(header_.entries)) + 1);
+    for (std::size_t first = bytes.begin; first < bytes.end; first += chunk_bytes)
+      if (auto fault = parse_chunk({first, std::min(first + chunk_bytes, bytes.end)})) return fault;
+    batch = std::exchange(entries_, {});
+    return {};
+  }
+
+ private:
+  std::optional<Fault> parse_chunk(Range bytes) {
     const std::size_t before = bytes.begin > header_.body ? 1 : 0, first = bytes.begin - before;
     const std::size_t wanted = std::min(file_.size() - first, before + bytes.size() + longest_line);
-    text_.resize(std::max(text_.size(), wanted + 1));
-    const std::size_t held = file_.read_at(first, {text_.data(), wanted});
-    text_[held] = '\n';
-    end_ = text_.data() + held;
-    const char* stop = text_.data() + std::min(held, before + bytes.size());
-    entries_.clear();
-    for (const char* line = before == 1 ? line_end(text_.data()) + 1 : text_.data(); line < stop;) {
+    text_.resize(std::max(text_.size(), wanted + cache_line));
+    // The system copies several times as fast between places that lie alike in their cache lines.
+    char* const text = text_.data() + (first - reinterpret_cast<std::uintptr_t>(text_.data())) % cache_line;
+    const std::size_t held = file_.read_at(first, {text, wanted});
+    text[held] = '\n';
+    end_ = text + held;
+    const char* stop = text + std::min(held, before + bytes.size());
+    for (const char* line = before == 1 ? line_end(text) + 1 : text; line < stop;) {
       const char* next = read_line(skip_spaces(line));
-      const std::size_t offset = first + static_cast<std::size_t>(line - text_.data());
+      const std::size_t offset = first + static_cast<std::size_t>(line - text);
       if (next == nullptr) return Fault{offset, explain({line, line_end(line)}, first + held)};
       if (next == end_ && first + held < file_.size())
         return Fault{offset, fmt::format("The line is longer than {}.", counted(longest_line, "byte"))};
       line = next + 1;
     }
-    batch = entries_;
     return {};
   }
 
- private:
   static const char* line_end(const char* at) {
     while (!ends_line(*at)) ++at;
     return at;
@@ -89,7 +106,17 @@ class ChunkParser {
   }
 
   // Matrices are mostly written with all their digits, which the shortcut of `scan_number` would only retry.
+  // The sign is taken here, as a branch on it would be guessed wrong half of the time.
   const char* read_value(const char* at, double& value) {
+    const std::uint64_t negative = *at == '-';
+    const char* size = at + negative;
+    if (*size == '-' || *size == '+') return negative != 0 ? nullptr : read_size(size, value);
+    at = read_size(size, value);
+    value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | negative << 63);
+    return at;
+  }
+
+  const char* read_size(const char* at, double& value) {
     const char* stop = scan_any_number(at, end_, value, '.');
     if (stop != nullptr && (*stop == 'D' || *stop == 'd')) {
       text_[stop - text_.data()] = 'E';  // Fortran's exponent.
@@ -105,7 +132,7 @@ class ChunkParser {
 
   const char* read_line(const char* at) {
     if (ends_line(*at) || starts_comment(*at)) return line_end(at);
-    Entry entry{0, 0, 1};
+    Entry& entry = entries_.emplace_back(0, 0, 1);
     if (header_.form == Header::Form::coordinate) {
       at = read_index(at, header_.rows, entry.row);
       if (at != nullptr) at = read_index(at, header_.columns, entry.column);
@@ -118,7 +145,6 @@ class ChunkParser {
         entry.row == entry.column && entry.value != 0) {
       return nullptr;
     }
-    entries_.push_back(entry);
     return ends_line(*at) ? at : starts_comment(*at) ? line_end(at) : nullptr;
   }
 
@@ -160,18 +186,21 @@ class ChunkParser {
 
 Batches parse_entries(const InputFile& file, const Header& header, const Ranks& ranks) {
   const Range own = part_of(file.size() - header.body, ranks.count(), ranks.index());
-  Batches batches((own.size() + chunk_bytes - 1) / chunk_bytes);
-  std::vector<std::optional<Fault>> faults(batches.size());
-  // Chunks are taken in order, so all that come before a faulty one are read, and the first fault is
+  const std::size_t chunks = (own.size() + chunk_bytes - 1) / chunk_bytes;
+  const std::size_t count =
+      std::min(chunks, std::max({own.size() / batch_bytes, 4 * thread_count(), least_batches}));
+  Batches batches(count);
+  std::vector<std::optional<Fault>> faults(count);
+  // Batches are taken in order, so all that come before a faulty one are read, and the first fault is
   // reported.
   std::atomic<std::size_t> next = 0;
-  parallel_for(std::min(batches.size(), thread_count()), [&](std::size_t) {
+  parallel_for(std::min(count, thread_count()), [&](std::size_t) {
     ChunkParser parser(file, header);
-    for (std::size_t chunk = next++; chunk < batches.size(); chunk = next++) {
-      const std::size_t begin = header.body + own.begin + chunk * chunk_bytes;
-      faults[chunk] =
-          parser.parse({begin, std::min(begin + chunk_bytes, header.body + own.end)}, batches[chunk]);
-      if (faults[chunk]) next = batches.size();
+    for (std::size_t k = next++; k < count; k = next++) {
+      const Range part = part_of(own.size(), count, k);
+      const std::size_t begin = header.body + own.begin + part.begin;
+      faults[k] = parser.parse({begin, begin + part.size()}, batches[k]);
+      if (faults[k]) next = count;
     }
   });
   for (const std::optional<Fault>& fault : faults)

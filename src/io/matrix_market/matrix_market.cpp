@@ -9,6 +9,7 @@
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/number.hpp>
 
+#include "base/huge_pages.hpp"
 #include "io/matrix_market/assembly.hpp"
 
 namespace thalweg {
@@ -37,7 +38,7 @@ void mirror(Batches& batches, const InputFile& file, const Header& header, const
   const std::size_t stored = batches.size();
   batches.resize(2 * stored);
   for (std::size_t k = 0; k < stored; ++k) {
-    batches[stored + k].reserve(batches[k].size());
+    reserve_large(batches[stored + k], batches[k].size());
     for (const auto [row, column, value] : batches[k]) {
       above = above || row < column;
       below = below || row > column;
@@ -94,7 +95,7 @@ MatrixFile read_matrix(const InputFile& file, Header header, const Ranks& ranks)
   const Range own = part_of(header.rows, ranks.count(), ranks.index());
   if (header.form == Header::Form::array)
     return {header.rows, header.columns, dense_rows(batches, own, header.columns)};
-  return {header.rows, header.columns, sparse_rows(batches, own, header.columns)};
+  return {header.rows, header.columns, sparse_rows(std::move(batches), own, header.columns)};
 }
 
 // The size over all ranks, and this rank's values.
