@@ -20,16 +20,19 @@ constexpr std::size_t first_samples = 3;
 constexpr std::size_t all_samples = 40;
 
 // Three samples of equal lengths leave a factor of 4 between the quartiles of the squares, and of 100 between
-// the first and the last percentile.
+// the first and the last percentile. Of fewer than 1,000 columns, the very shortest counts.
 bool look_alike(const Vector& squares) {
+  const bool few = squares.size() < 1000;
   Vector picked;
   Random random(0);
-  for (std::size_t k = 0; k < 1000; ++k)
-    if (const double square = squares[random.below(squares.size())]; square > 0) picked.push_back(square);
-  if (squares.size() < 1000 || picked.size() < 100) return false;
+  for (std::size_t k = 0; k < std::min<std::size_t>(squares.size(), 1000); ++k) {
+    const double square = squares[few ? k : random.below(squares.size())];
+    if (few || square > 0) picked.push_back(square);
+  }
+  if (picked.size() < 100 || !all_finite(picked)) return false;
   std::ranges::sort(picked);
-  const std::size_t percent = picked.size() / 100;
-  return picked.back() < 2000 * picked[percent] && picked[75 * percent] < 10 * picked[25 * percent];
+  const std::size_t size = picked.size();
+  return picked.back() < 2000 * picked[few ? 0 : size / 100] && picked[3 * size / 4] < 10 * picked[size / 4];
 }
 
 class FunctionOperator final : public Operator {

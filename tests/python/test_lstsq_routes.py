@@ -114,3 +114,14 @@ def test_functions_are_never_asked_for_the_product_of_zero():
     result = lstsq(operator, a @ normal(3000))
     assert (result.outcome, result.rank, all(seen)) == ("converged", 3000, True)
     assert_allclose(result.x, normal(3000), atol=1e-12)
+
+
+@pytest.mark.parametrize(("unit", "samples"), [(1, 3), (1e-9, 40)])
+def test_functions_are_sampled_further_only_if_a_column_is_in_other_units(unit, samples):
+    units, calls = np.r_[unit, np.ones(299)], []
+    a = normal(3000, 300) * units
+    operator = LinearOperator(a.shape, a.dot, lambda u: calls.append(1) or a.T @ u, dtype=float)
+    result = lstsq(operator, a @ (1 / units))
+    assert result.success
+    assert_allclose(result.x * units, 1, rtol=1e-9)
+    assert len(calls) == result.nfev + samples
