@@ -132,28 +132,25 @@ bool Formula::is_smooth() const {
   return true;
 }
 
-std::vector<Formula> Formula::terms() const {
+Formula Formula::size_of_terms() const {
   using enum Operation;
-  constexpr std::size_t most_terms = 2'000;
   const auto parsed = std::make_shared<Parsed>(*parsed_);
-  std::vector<Formula> terms;
-  std::vector<std::pair<Id, bool>> pending{{root_, false}};
-  while (!pending.empty()) {
-    const auto [id, negative] = pending.back();
-    pending.pop_back();
-    const Node node = parsed->graph[id];
-    if (node.operation == add || node.operation == subtract) {
-      pending.emplace_back(node.b, negative != (node.operation == subtract));
-      pending.emplace_back(node.a, negative);
-    } else if (node.operation == negate) {
-      pending.emplace_back(node.a, !negative);
-    } else if (terms.size() == most_terms) {
-      throw Error(fmt::format("The formula is a sum of more than {}.", counted(most_terms, "term")));
+  Graph& graph = parsed->graph;
+  Vector times(root_ + 1);  // How often each node is added up, with either sign.
+  times[root_] = 1;
+  Id squares = Graph::zero;
+  for (Id id = root_ + 1; id-- > 0;) {
+    if (times[id] == 0) continue;
+    const Node node = graph[id];
+    if (node.operation == add || node.operation == subtract || node.operation == negate) {
+      times[node.a] += times[id];
+      if (node.operation != negate) times[node.b] += times[id];
     } else {
-      terms.push_back(part(parsed, negative ? parsed->graph.apply(negate, id) : id, variables_));
+      const Id square = graph.apply(multiply, id, id);
+      squares = graph.apply(add, squares, graph.apply(multiply, graph.constant(times[id]), square));
     }
   }
-  return terms;
+  return part(parsed, graph.apply(sqrt, squares), variables_);
 }
 
 Formula Formula::derivative(std::string_view variable) const {

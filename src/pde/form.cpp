@@ -31,24 +31,31 @@ Row values_at(BatchEvaluator& evaluator, ConstSpan constants, const Columns& poi
 
 double end_of(const Coordinate& range, bool high) { return high ? range.high : range.low; }
 
-// A derivative of a face's value at scattered points: on the face, and on one end of `axis` too.
-Row probe(const Problem& problem, const Face& face, std::size_t axis, bool high, int order = 0) {
-  Random random(1);
-  Columns points{};
-  for (std::size_t k = 0; k < problem.domain.size(); ++k) {
-    for (double& value : points[k]) value = random.uniform(problem.domain[k].low, problem.domain[k].high);
+// The values of a formula at scattered points of a face, and on each of its edges.
+struct Probes {
+  Probes(const Problem& problem, const Face& face, const Formula& formula) {
+    BatchEvaluator evaluator = evaluator_of(problem, formula, {});
+    Random random(1);
+    Columns scattered{};
+    for (std::size_t k = 0; k < problem.domain.size(); ++k) {
+      for (double& value : scattered[k])
+        value = random.uniform(problem.domain[k].low, problem.domain[k].high);
+    }
+    for (std::size_t axis = 0; axis < problem.domain.size(); ++axis) {
+      for (const bool high : {false, true}) {
+        if (axis == face.axis && high != face.high) continue;
+        Columns points = scattered;
+        points[axis].fill(end_of(problem.domain[axis], high));
+        points[face.axis].fill(end_of(problem.domain[face.axis], face.high));
+        at[axis][high] = values_at(evaluator, values_of(problem.constants), points, problem.domain.size());
+      }
+    }
+    size = max_abs(at[face.axis][face.high]);
   }
-  Orders orders{};
-  orders[axis] = order;
-  points[axis].fill(end_of(problem.domain[axis], high));
-  points[face.axis].fill(end_of(problem.domain[face.axis], face.high));
-  BatchEvaluator evaluator = evaluator_of(problem, face.value, orders);
-  return values_at(evaluator, values_of(problem.constants), points, problem.domain.size());
-}
 
-double size_of(const Problem& problem, const Face& face) {
-  return max_abs(probe(problem, face, face.axis, face.high));
-}
+  std::array<std::array<Row, 2>, most_coordinates> at{};  ///< By axis, and by its end.
+  double size;
+};
 
 bool agree(Row a, const Row& b, double size) {
   size = std::max(size, max_abs(a));
@@ -56,26 +63,26 @@ bool agree(Row a, const Row& b, double size) {
   return max_abs(a) <= 1e-12 * size;
 }
 
-bool is_regular(const Problem& problem, const Face& face) {
-  const double size = size_of(problem, face);
-  if (!face.value.is_smooth() || !std::isfinite(size)) return false;
+bool is_regular(const Problem& problem, const Face& face, const Probes& values, int most_order) {
+  if (!face.value.is_smooth() || !std::isfinite(values.size)) return false;
   for (std::size_t axis = 0; axis < problem.domain.size(); ++axis) {
     const Coordinate& range = problem.domain[axis];
-    for (int order = 0; axis != face.axis && order <= highest_order; ++order) {
-      const Row low = probe(problem, face, axis, false, order),
-                high = probe(problem, face, axis, true, order);
+    Formula derivative = face.value;
+    for (int order = 0; axis != face.axis && order <= most_order; ++order) {
+      if (order > 0) derivative = derivative.derivative(range.name);
+      const auto [low, high] = (order > 0 ? Probes(problem, face, derivative) : values).at[axis];
       if (!all_finite(low) || !all_finite(high)) return false;
-      if (range.periodic && !agree(low, high, size * std::pow(100 / range.length(), order))) return false;
+      if (range.periodic && !agree(low, high, values.size * std::pow(100 / range.length(), order)))
+        return false;
     }
   }
   return true;
 }
 
-bool can_join(const Problem& problem, const Face& a, const Face& b) {
+bool can_join(const Face& a, const Probes& of_a, const Face& b, const Probes& of_b) {
   if (a.unknown != b.unknown) return true;
   if (a.axis == b.axis) return a.high != b.high;
-  return agree(probe(problem, a, b.axis, b.high), probe(problem, b, a.axis, a.high),
-               std::max(size_of(problem, a), size_of(problem, b)));
+  return agree(of_a.at[b.axis][b.high], of_b.at[a.axis][a.high], std::max(of_a.size, of_b.size));
 }
 
 std::optional<Face> face_of(const Problem& problem, const Constraint& constraint) {
@@ -100,17 +107,24 @@ void multiply_by(Span values, std::array<double, 3> c, int order, const Coordina
 
 }  // namespace
 
-std::vector<Face> take_faces(const Problem& problem, std::vector<Constraint>& constraints) {
+std::vector<Face> take_faces(const Problem& problem, std::vector<Constraint>& constraints, int most_order) {
   std::vector<Face> faces;
+  std::vector<Probes> probed;
+  const auto take = [&](const Constraint& constraint) {
+    const std::optional<Face> face = face_of(problem, constraint);
+    if (!face) return false;
+    const Probes values(problem, *face, face->value);
+    for (std::size_t k = 0; k < faces.size(); ++k) {
+      if (!can_join(faces[k], probed[k], *face, values)) return false;
+    }
+    if (!is_regular(problem, *face, values, most_order)) return false;
+    faces.push_back(*face);
+    probed.push_back(values);
+    return true;
+  };
   std::vector<Constraint> others;
   for (Constraint& constraint : constraints) {
-    const std::optional<Face> face = face_of(problem, constraint);
-    const auto joins = [&](const Face& taken) { return can_join(problem, taken, *face); };
-    if (face && is_regular(problem, *face) && std::ranges::all_of(faces, joins)) {
-      faces.push_back(*face);
-    } else {
-      others.push_back(std::move(constraint));
-    }
+    if (!take(constraint)) others.push_back(std::move(constraint));
   }
   constraints = std::move(others);
   return faces;

@@ -22,8 +22,9 @@ struct Face {
 };
 
 /// Takes out of `constraints` those that can be built in: smooth values on a whole face, which agree with the
-/// other faces where they meet, and repeat along each periodic coordinate.
-std::vector<Face> take_faces(const Problem& problem, std::vector<Constraint>& constraints);
+/// other faces where they meet, and repeat along each periodic coordinate. Derivatives are held to that up to
+/// `most_order`.
+std::vector<Face> take_faces(const Problem& problem, std::vector<Constraint>& constraints, int most_order);
 
 /// A periodic coordinate enters the network as a cosine and a sine, and any other scaled to [-1, 1].
 std::size_t input_count(const Problem& problem);

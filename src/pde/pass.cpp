@@ -24,6 +24,11 @@ BatchNames names_in(const Problem& problem, const Constraint& constraint) {
   return names;
 }
 
+BatchNames unvaried(BatchNames names) {
+  names.varied.clear();
+  return names;
+}
+
 void weigh(Span values, const Block& block) {
   for (std::size_t i = 0; i < block_points; ++i) values[i] *= block.weights[i];
 }
@@ -83,17 +88,11 @@ Pass::Pass(const System& system, const Shape& shape, const Constraint& constrain
       constraint_(&constraint),
       unknowns_(system, shape, constraint.basis),
       residual_(constraint.residual, names_in(system.problem, constraint)),
+      terms_(constraint.residual.size_of_terms(), unvaried(names_in(system.problem, constraint))),
       scalars_(values_of(system.problem.constants)),
       slopes_(constraint.derivatives.size() + system.problem.parameters.size(), block_points),
       seeds_(constraint.basis.size(), shape.outputs()) {
   scalars_.resize(scalars_.size() + system.problem.parameters.size());
-  BatchNames names = names_in(system.problem, constraint);
-  names.varied.clear();
-  try {
-    for (const Formula& term : constraint.residual.terms()) terms_.emplace_back(term, names);
-  } catch (const Error& error) {
-    throw placed(error, system.problem.file, constraint.source.line);
-  }
 }
 
 Batch Pass::forward(ConstSpan variables, const Block& block) {
@@ -138,12 +137,7 @@ Pass::Details Pass::inspect(ConstSpan variables, const Block& block) {
   const Batch batch = forward(variables, block);
   Details details{.unknowns = values_, .slopes = slopes_.view()};
   residual_.values_and_slopes(batch, details.residuals, slopes_.view());
-  Row values;
-  for (BatchEvaluator& term : terms_) {
-    term.values(batch, values);
-    for (std::size_t i = 0; i < block_points; ++i) details.terms[i] += values[i] * values[i];
-  }
-  for (double& size : details.terms) size = std::sqrt(size);
+  terms_.values(batch, details.terms);
   return details;
 }
 

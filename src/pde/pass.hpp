@@ -60,7 +60,7 @@ class Pass {
   const Constraint* constraint_;
   Unknowns unknowns_;
   BatchEvaluator residual_;
-  std::vector<BatchEvaluator> terms_;
+  BatchEvaluator terms_;
   Vector scalars_;  ///< The constants and then the parameters.
   std::vector<ConstSpan> columns_;
   const Jets* values_ = nullptr;

@@ -21,7 +21,7 @@ double within(const Coordinate& range, double value) {
 Shape shape_in(const Solution& solution) { return {solution.widths, Activation::tanh}; }
 
 System system_of(const Solution& solution) {
-  System system(solution.frame);
+  System system(solution.frame, 0);
   const Shape shape = shape_in(solution);
   shape.validate();
   const std::size_t unknowns = solution.frame.unknowns.size();

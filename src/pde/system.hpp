@@ -9,11 +9,11 @@ namespace thalweg::pde {
 /// A problem ready to be evaluated. The variables that training moves are the network's weights and then
 /// one for each parameter.
 struct System {
-  /// Borrows the problem.
-  explicit System(const Problem& source)
+  /// Borrows the problem. No derivative of the unknowns above `most_order` will be asked for.
+  explicit System(const Problem& source, int most_order = highest_order)
       : problem(source),
         constraints(constraints_of(source)),
-        faces(take_faces(source, constraints)),
+        faces(take_faces(source, constraints, most_order)),
         offsets(source.unknowns.size()),
         scales(source.unknowns.size(), 1.0) {}
 

@@ -267,3 +267,20 @@ def test_the_report_cuts_a_long_equation_short(thalweg):
     done = thalweg.run("pde", "-", "--steps", 0, stdin=ode("u_t = -u" + " + 0*t" * 200, "t=0: u = 1"))
     assert done.returncode == 0
     assert max(map(len, done.stdout.splitlines())) < 500
+
+
+def test_an_equation_may_have_thousands_of_terms(thalweg, tmp_path):
+    terms = "".join(f"+u/{k * (k + 1)}" for k in range(1, 3000))  # They add up to (1 - 1/3000) u.
+    (tmp_path / "long.toml").write_text(ode(f"u_t = u/3000{terms}", "t=0: u = 1"))
+    exact = write_table(tmp_path / "exact.csv", "tu", [(t / 8, math.exp(t / 8)) for t in range(9)])
+    assert thalweg.json("pde", "long.toml", "--reference", exact)["relative_error"] < 1e-4
+
+
+def test_a_saved_model_may_have_a_condition_as_long_as_a_formula(thalweg, examples, tmp_path):
+    thalweg.json("pde", examples / "wall.toml", "--steps", 1, "--save", "wall.json")
+    saved = json.loads((tmp_path / "wall.json").read_text())
+    modes = range(1, 36_000)
+    saved["model"]["conditions"] = ["t=0: T = " + "+".join(f"sin({k}*pi*x)/{k * k}" for k in modes)]
+    (tmp_path / "long.json").write_text(json.dumps(saved))
+    [row] = read_table(thalweg.run("predict", "long.json", "-", stdin="x,t\n0.1,0\n").stdout)
+    assert row["prediction"] == pytest.approx(sum(math.sin(k * PI / 10) / k**2 for k in modes))

@@ -90,11 +90,8 @@ TEST(Equation, HasTwoSidesAndTheirDifference) {
   EXPECT_EQ(equation.right_text, "a*x - y");
   EXPECT_THAT(equation.right.variables(), ElementsAre("a", "x", "y"));
   EXPECT_THAT(equation.difference.variables(), ElementsAre("y", "a", "x"));
-  Vector terms;
-  for (const Formula& term : equation.difference.terms()) {
-    terms.push_back(Evaluator(term, {"y", "a", "x"}).value(Vector{1, 2, 3}));
-  }
-  EXPECT_THAT(terms, ElementsAre(0, -6, 1));
+  const Formula size = parse_equation("2*y + x = a*x - (x - 1)").difference.size_of_terms();
+  EXPECT_DOUBLE_EQ(Evaluator(size, {"y", "a", "x"}).value(Vector{1, 2, 3}), std::sqrt(4 + 9 + 36 + 9 + 1));
   EXPECT_THAT(error_of([] { parse_equation("a*x"); }).cause(), HasSubstr("equation is needed"));
   EXPECT_EQ(error_of([] { parse_equation("a=b=c"); }).place().position, 4);
 }

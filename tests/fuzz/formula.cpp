@@ -57,7 +57,7 @@ void check(const Formula& formula) {
   check_batch(formula, x);
   formula.is_quadratic();
   formula.is_smooth();
-  require(!formula.terms().empty(), "a formula has a term");
+  formula.size_of_terms();
 }
 
 void check_brackets(const Formula& formula) {

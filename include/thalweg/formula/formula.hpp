@@ -44,8 +44,8 @@ class Formula {
   /// False if `abs`, `min` or `max` can put a kink in it.
   bool is_smooth() const;
 
-  /// The signed terms that add up to it: `a - b*(c + d)` has `a` and `-b*(c + d)`.
-  std::vector<Formula> terms() const;
+  /// The root of the sum of the squares of its terms: those of `a - b*(c + d)` are `a` and `b*(c + d)`.
+  Formula size_of_terms() const;
   Formula derivative(std::string_view variable) const;
 
  private:
