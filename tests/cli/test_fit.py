@@ -202,3 +202,26 @@ def test_the_report_says_how_percentages_are_read(fit):
 def test_a_header_of_only_a_comment_sign_is_one_name(thalweg):
     message = thalweg.error("fit", "-", "--separator", "space", "--target", "y", stdin="#\n1\n2\n")
     assert message.endswith("There is no column 'y'. The columns are #.")
+
+
+def words_table(header, again, rows=300):
+    """A table of text alone, with a line `again` past the rows that show its layout."""
+    body = [f"{'AB'[i % 2]}{'x' * (i % 3)},{'AB'[i % 5 < 2]}" for i in range(rows)]
+    return "\n".join([header, *body, again, *body]) + "\n"
+
+
+@pytest.mark.parametrize("again", ["colour,sold", '"colour", sold', '\ufeff"colour",sold'])
+def test_a_header_that_comes_again_among_texts_is_refused(thalweg, again):
+    message = thalweg.error("fit", "-", "--target", "sold", stdin=words_table("colour,sold", again))
+    assert "line 302: This row repeats the header" in message
+
+
+def test_a_header_that_comes_again_is_refused_beside_row_numbers_and_twin_names(thalweg):
+    rows = [f"{i + 1},{'pq'[i % 2]},{'rs'[i % 3 > 0]},{'tu'[i % 5 < 2]}" for i in range(300)]
+    table = "\n".join([",a,a,y", *rows] * 2)
+    assert "line 302" in thalweg.error("fit", "-", "--target", "y", "--drop", "1", stdin=table)
+
+
+def test_a_row_like_the_header_is_data_where_the_names_are_levels_too(thalweg):
+    report = thalweg.json("fit", "-", "--target", "B", "--header", stdin=words_table("A,B", "A,B"))
+    assert report["rows_used"] == 601

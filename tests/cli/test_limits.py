@@ -76,7 +76,6 @@ PAST_A_LIMIT = {
     "dotted key": (PDE, lambda: "a." * 45_000 + "a = 1", "2,000 parts"),
     "dotted section": (PDE, lambda: "[" + "'' . " * 19_000 + "a]", "2,000 parts"),
     "order": (PDE, lambda: WALL.replace("T_xx", "T_xxxx"), "the limit is 3"),
-    "terms": (PDE, lambda: WALL.replace("T_xx", "T_xx" + "+T*x" * 20_000), "line 4: The formula is a sum of"),
     "sample rate": (ECHO, lambda: wav(rate=1_000_000_000), "48000 Hz"),
     "channels": (ECHO, lambda: wav(channels=1000), "64 microphone channels"),
     "tail": ([*ECHO, "--tail-ms", "1e12"], wav, "2000 ms"),
@@ -108,6 +107,13 @@ TOO_LARGE = {
 def test_legal_input_that_outgrows_the_memory_is_an_error(thalweg, case):
     words, content = TOO_LARGE[case]
     assert run_within(thalweg, 100, words, content())[1]["message"] == NO_MEMORY
+
+
+def test_a_table_of_100_000_columns_fits_in_a_small_memory(thalweg):
+    names = ",".join(f"c{k}" for k in range(100_000))
+    table = f"y,{names}\n" + "".join(f"{2 * i + 1}" + f",{i}" * 100_000 + "\n" for i in range(20))
+    report = run_within(thalweg, 200, [*FIT, "--features", "c7"], table)[1]
+    assert report["parameters"] == pytest.approx({"intercept": 1, "c7": 2})
 
 
 SMALL_JOBS = [

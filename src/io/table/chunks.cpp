@@ -142,9 +142,9 @@ void parallel_for_in_file_order(std::size_t count, FunctionRef<void(std::size_t)
   }
 }
 
-std::vector<std::span<const Chunk>> share_out(std::span<const Chunk> chunks) {
+std::vector<std::span<const Chunk>> share_out(std::span<const Chunk> chunks, std::size_t most) {
   std::vector<std::span<const Chunk>> runs(
-      std::min(chunks.size(), thread_count() == 1 ? 1 : 2 * thread_count()));
+      std::min({chunks.size(), thread_count() == 1 ? 1 : 2 * thread_count(), most}));
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Range range = part_of(chunks.size(), runs.size(), i);
     runs[i] = chunks.subspan(range.begin, range.size());

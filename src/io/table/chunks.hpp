@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -49,6 +50,6 @@ std::vector<Chunk> plan_chunks(const Source& source, Range bytes, std::size_t fi
 void parallel_for_in_file_order(std::size_t count, FunctionRef<void(std::size_t)> body);
 
 /// Runs of chunks, a few for each thread.
-std::vector<std::span<const Chunk>> share_out(std::span<const Chunk> chunks);
+std::vector<std::span<const Chunk>> share_out(std::span<const Chunk> chunks, std::size_t most = SIZE_MAX);
 
 }  // namespace thalweg::tables

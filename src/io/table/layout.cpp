@@ -6,10 +6,10 @@
 #include <map>
 
 #include <thalweg/base/wording.hpp>
-#include <thalweg/io/number.hpp>
 #include <thalweg/io/unicode.hpp>
 
 #include "io/table/libsvm.hpp"
+#include "io/table/repeated_header.hpp"
 #include "io/table/sample.hpp"
 #include "io/table/splitter.hpp"
 
@@ -92,7 +92,7 @@ void name_columns(std::vector<std::string> cells, std::span<const SampleRow> dat
     if (cells[c].empty()) {
       cells[c] = uses.contains(position) ? "column " + position : position;
     } else if (uses[cells[c]] > 1) {
-      cells[c] += " (column " + position + ")";
+      cells[c] += twin_suffix(c + 1);
     }
   }
   layout.names = std::move(cells);
@@ -107,19 +107,6 @@ void note_skipped_rows(const Sample& sample, const RowRoles& roles, Layout& layo
     layout.notes.push_back(fmt::format("Line {} holds no numbers, and was skipped as a row of units.",
                                        sample.rows[*roles.header + 1].line));
   }
-}
-
-// Among few numbers, a header that comes again looks like a row of data.
-void refuse_repeated_header(const Sample& sample, std::span<const std::string> expected,
-                            const std::string& file) {
-  const std::vector<std::string>& top = sample.rows[0].cells;
-  const auto is_asked_for = [&](const std::string& cell) {
-    return !parse_number(cell) && std::ranges::binary_search(expected, folded(cell));
-  };
-  const auto again = std::ranges::find(sample.rows.begin() + 1, sample.rows.end(), top, &SampleRow::cells);
-  if (again == sample.rows.end() || std::ranges::none_of(top, is_asked_for)) return;
-  throw Error("This row repeats the header, as where two files were joined. Remove it.",
-              {.file = file, .line = again->line});
 }
 
 void lay_out_cells(std::string_view text, std::optional<char> separator, const TableOptions& options,
@@ -139,7 +126,7 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
     // One column, whose cells hold commas or spaces.
     return lay_out_cells(text, no_separator, options, choice, file, layout);
   }
-  if (!roles.header && !options.header) refuse_repeated_header(sample, expected, file);
+  if (!roles.header && !options.header) refuse_header_in_sample(sample, expected, file);
 
   const auto data = std::span(sample.rows).subspan(roles.first_data);
   name_columns(roles.header ? header_cells(sample, roles, text)
@@ -147,6 +134,7 @@ void lay_out_cells(std::string_view text, std::optional<char> separator, const T
                data, layout);
   note_skipped_rows(sample, roles, layout);
   layout.separator = sample.separator;
+  layout.has_header = roles.header.has_value();
   if (!roles.header) layout.unnamed.assign(layout.names.size(), false);
   // The last row of the sample may be cut short inside a quoted cell.
   const SampleRow& last = sample.rows.back();
@@ -188,6 +176,8 @@ Layout find_layout(const Source& source, const TableOptions& options, const Colu
   layout.sample_end = std::min(layout.sample_end, source.size());
   return layout;
 }
+
+std::string twin_suffix(std::size_t position) { return fmt::format(" (column {})", position); }
 
 bool holds_head(std::string_view text, const TableOptions& options) {
   return count_line_ends(text) > head_lines + options.skip_lines + 1;

@@ -18,6 +18,7 @@ struct Layout {
   TableFormat format = TableFormat::csv;
   char separator = ',';
   std::vector<std::string> names;
+  bool has_header = false;
   std::vector<bool> unnamed;  ///< Left blank in a header.
   CellRules rules;
   std::size_t fewest_cells = 0;  ///< Columns after these have no name, and a row may stop short of them.
@@ -29,6 +30,9 @@ struct Layout {
 
 /// A row that a caller's names appear in is more likely the header.
 Layout find_layout(const Source& source, const TableOptions& options, const ColumnChoice& choice);
+
+/// What is added to a name that the header has twice.
+std::string twin_suffix(std::size_t position);
 
 /// Whether the start of a file is long enough for `find_layout`.
 bool holds_head(std::string_view text, const TableOptions& options);

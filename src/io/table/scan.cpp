@@ -47,25 +47,23 @@ void close_up(T* values, const Scanners& scanners) {
   }
 }
 
-Tally join_column(const ScanRequest& request, const Scanners& scanners, std::size_t c, Table& table) {
-  Tally tally;
+// The tallies are added up in those of the first scanner.
+void join_column(const ScanRequest& request, const Scanners& scanners, std::size_t c, Table& table) {
   LevelMerger merger;
   const Span room = table.block.column(c);
   for (const auto& scanner : scanners) {
-    const Findings findings = std::move(scanner->findings(c));
-    tally.merge(findings.tally);
+    if (scanner != scanners.front()) scanners.front()->tallies()[c].merge(scanner->tallies()[c]);
     if (request.columns[c].reading.kind != CellKind::text) continue;
-    Vector codes(findings.levels.size());
-    for (std::size_t level = 0; level < codes.size(); ++level) {
-      const std::string_view text = findings.levels[level];
-      codes[level] = is_gap(text, request.layout.rules) ? not_a_number : merger.index_of(text);
-    }
+    const Levels levels = std::move(scanner->texts(c).levels);
+    Vector codes(levels.size());
+    for (std::size_t level = 0; level < codes.size(); ++level)
+      codes[level] =
+          is_gap(levels[level], request.layout.rules) ? not_a_number : merger.index_of(levels[level]);
     recode(room.subspan(scanner->rows().begin, scanner->rows().size()), codes);
   }
   close_up(room.data(), scanners);
   table.columns[c].values = room.first(table.rows);
   table.columns[c].levels = std::move(merger.levels);
-  return tally;
 }
 
 void agree_on_levels(Column& column, const Ranks& ranks) {
@@ -77,10 +75,19 @@ void agree_on_levels(Column& column, const Ranks& ranks) {
   column.levels = std::move(merger.levels);
 }
 
+// Each run has a tally for each column. In a wide table of few rows they would outweigh the numbers.
+std::size_t most_runs(const ScanRequest& request) {
+  constexpr std::size_t negligible_bytes = 32 << 20;
+  const std::size_t columns = std::max<std::size_t>(request.columns.size(), 1);
+  std::size_t bytes = 0;
+  for (const Chunk& chunk : request.chunks) bytes += chunk.lines * columns * sizeof(double);
+  return std::max<std::size_t>(std::max(bytes / 2, negligible_bytes) / (columns * sizeof(Tally)), 1);
+}
+
 }  // namespace
 
 std::vector<Tally> scan(const ScanRequest& request, Table& table) {
-  const std::vector<std::span<const Chunk>> runs = share_out(request.chunks);
+  const std::vector<std::span<const Chunk>> runs = share_out(request.chunks, most_runs(request));
   std::vector<std::size_t> first_rows{0};
   for (const std::span<const Chunk> run : runs) {
     // A row takes a byte for each cell, so blank lines cannot claim much room.
@@ -108,10 +115,11 @@ std::vector<Tally> scan(const ScanRequest& request, Table& table) {
   for (const auto& scanner : scanners) table.rows += scanner->rows().size();
   close_up(table.lines.data(), scanners);
   table.lines.resize(table.rows);
-  std::vector<Tally> tallies(request.columns.size());
   const ThreadLimit limit(runs.size() > 1 ? 0 : 1);
-  parallel_for(tallies.size(), [&](std::size_t c) { tallies[c] = join_column(request, scanners, c, table); });
+  parallel_for(request.columns.size(), [&](std::size_t c) { join_column(request, scanners, c, table); });
 
+  std::vector<Tally> tallies =
+      scanners.empty() ? std::vector<Tally>(request.columns.size()) : std::move(scanners.front()->tallies());
   merge_over_ranks(tallies, request.ranks);
   for (std::size_t c = 0; c < tallies.size() && request.ranks.count() > 1; ++c) {
     if (request.columns[c].reading.kind == CellKind::text) agree_on_levels(table.columns[c], request.ranks);

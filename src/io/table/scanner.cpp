@@ -36,7 +36,7 @@ char mark_to_scan_with(const Lane& lane) { return lane.known == both_alike ? '0'
 
 Scanner::Scanner(const ScanRequest& request, Table& table, std::size_t first_row)
     : request_(request),
-      findings_(request.columns.size()),
+      tallies_(request.columns.size()),
       lanes_(request.layout.names.size()),
       lines_(table.lines.data()),
       rows_{first_row, first_row} {
@@ -44,6 +44,7 @@ Scanner::Scanner(const ScanRequest& request, Table& table, std::size_t first_row
   const bool numbers_mark_gaps = !request.layout.rules.gap_numbers.empty();
   for (std::size_t c = 0; c < request.columns.size(); ++c) {
     const Reading reading = request.columns[c].reading;
+    if (reading.kind == CellKind::text) texts_.resize(c + 1);
     const char mark = ".,"[reading.convention];
     const bool direct =
         reading.kind == CellKind::number && mark != request.layout.separator && !numbers_mark_gaps;
@@ -97,8 +98,8 @@ void Scanner::read_plain_column(PlainRows& plain, const PlainRows::Cells& cells,
   const std::size_t first = rows_.end;
   double* values = lane.values + first;
   if (lane.is_text) {
-    Findings& findings = findings_[lane.column];
-    for (std::size_t i = 0; i < cells.rows; ++i) values[i] = level_of(cells[i], findings, lane, first + i);
+    Texts& texts = texts_[lane.column];
+    for (std::size_t i = 0; i < cells.rows; ++i) values[i] = level_of(cells[i], texts, lane, first + i);
   } else if (lane.decimal_mark == 0) {
     for (std::size_t i = 0; i < cells.rows; ++i) examine(cells[i], lane, first + i);
   } else {
@@ -135,7 +136,7 @@ void Scanner::read_row(Splitter& splitter) {
     if (lane.decimal_mark == 0 || !read_plain_number(splitter, lane, row)) {
       const std::string_view text = next_cell(splitter, cells);
       if (lane.is_text) {
-        lane.values[row] = level_of(text, findings_[lane.column], lane, row);
+        lane.values[row] = level_of(text, texts_[lane.column], lane, row);
       } else if (lane.values) {
         examine(text, lane, row);
       }
@@ -152,7 +153,7 @@ void Scanner::end_row(std::size_t cells) {
   for (const Lane& lane : std::span(lanes_).subspan(std::min(cells, lanes_.size()))) {
     if (!lane.values) continue;
     lane.values[rows_.end] = not_a_number;
-    ++findings_[lane.column].tally.gaps;
+    ++tallies_[lane.column].gaps;
   }
   ++rows_.end;
 }
@@ -168,19 +169,19 @@ std::string_view Scanner::next_cell(Splitter& splitter, std::size_t position) co
       {.file = request_.source.name(), .line = line, .column = position});
 }
 
-[[gnu::always_inline]] inline double Scanner::level_of(std::string_view text, Findings& findings,
-                                                       const Lane& lane, std::size_t row) {
-  const std::size_t level = findings.levels.index_of(text);
-  if (level == findings.uses.size()) [[unlikely]] {
+[[gnu::always_inline]] inline double Scanner::level_of(std::string_view text, Texts& texts, const Lane& lane,
+                                                       std::size_t row) {
+  const std::size_t level = texts.levels.index_of(text);
+  if (level == texts.uses.size()) [[unlikely]] {
     check_encoding(text, lane, row);
-    findings.uses.push_back({0, lines_[row]});
+    texts.uses.push_back({0, lines_[row]});
   }
-  ++findings.uses[level].count;
+  ++texts.uses[level].count;
   return static_cast<std::uint32_t>(level);
 }
 
 void Scanner::examine(std::string_view text, Lane& lane, std::size_t row) {
-  Tally& tally = findings_[lane.column].tally;
+  Tally& tally = tallies_[lane.column];
   const Cell cell = classify(text, request_.layout.rules);
   if (cell.kind == CellKind::text) check_encoding(text, lane, row);
   tally.add(cell, text, lines_[row]);
@@ -193,7 +194,7 @@ void Scanner::examine(std::string_view text, Lane& lane, std::size_t row) {
 }
 
 void Scanner::learn_mark(Lane& lane) {
-  const Fits& fits = findings_[lane.column].tally.numbers;
+  const Fits& fits = tallies_[lane.column].numbers;
   const Fit sure = lane.decimal_mark == '.' ? first_only : second_only;
   if (lane.known == sure || (fits[sure].count == 0 && fits[both_unlike].count == 0)) return;
   count_plain_numbers(lane);
@@ -202,21 +203,22 @@ void Scanner::learn_mark(Lane& lane) {
 
 void Scanner::count_plain_numbers(Lane& lane) {
   // Their lines are not known, so they must never be the example.
-  findings_[lane.column].tally.numbers[lane.known].add("a number", SIZE_MAX, lane.plain_numbers);
+  tallies_[lane.column].numbers[lane.known].add("a number", SIZE_MAX, lane.plain_numbers);
   lane.plain_numbers = 0;
 }
 
 // A text is classified once, however many rows hold it.
 void Scanner::complete_tally(Lane& lane, Demand demand) {
   count_plain_numbers(lane);
-  Findings& findings = findings_[lane.column];
-  for (std::size_t level = 0; level < findings.uses.size(); ++level) {
-    const std::string_view text = findings.levels[level];
+  if (!lane.is_text) return;
+  Texts& texts = texts_[lane.column];
+  for (std::size_t level = 0; level < texts.uses.size(); ++level) {
+    const std::string_view text = texts.levels[level];
     if (demand == Demand::text && !is_gap(text, request_.layout.rules)) continue;
-    findings.tally.add(classify(text, request_.layout.rules), text, findings.uses[level].line,
-                       findings.uses[level].count);
+    tallies_[lane.column].add(classify(text, request_.layout.rules), text, texts.uses[level].line,
+                              texts.uses[level].count);
   }
-  findings.uses = {};
+  texts.uses = {};
 }
 
 void Scanner::check_encoding(std::string_view text, const Lane& lane, std::size_t row) const {

@@ -11,14 +11,13 @@
 
 namespace thalweg::tables {
 
-/// What one thread gathers about a column.
-struct Findings {
+/// The texts that one thread finds in a column.
+struct Texts {
   struct Use {
     std::size_t count = 0;
     std::size_t line = 0;
   };
 
-  Tally tally;
   Levels levels;
   std::vector<Use> uses;  ///< Of each level.
 };
@@ -31,7 +30,9 @@ class Scanner {
   void read(std::span<const Chunk> chunks);
 
   Range rows() const { return rows_; }
-  Findings& findings(std::size_t column) { return findings_[column]; }
+  std::vector<Tally>& tallies() { return tallies_; }
+  /// Only for a column that is read as text.
+  Texts& texts(std::size_t column) { return texts_[column]; }
 
  private:
   bool read_plain_rows(PlainRows& plain, std::string_view lines, Splitter& splitter);
@@ -41,7 +42,7 @@ class Scanner {
   void end_row(std::size_t cells);
   std::string_view next_cell(Splitter& splitter, std::size_t position) const;
 
-  double level_of(std::string_view text, Findings& findings, const Lane& lane, std::size_t row);
+  double level_of(std::string_view text, Texts& texts, const Lane& lane, std::size_t row);
   void examine(std::string_view text, Lane& lane, std::size_t row);
   void learn_mark(Lane& lane);
   void count_plain_numbers(Lane& lane);
@@ -51,7 +52,8 @@ class Scanner {
   [[noreturn]] void refuse_width(std::size_t cells) const;
 
   const ScanRequest& request_;
-  std::vector<Findings> findings_;
+  std::vector<Tally> tallies_;
+  std::vector<Texts> texts_;  ///< Up to the last column of text.
   std::vector<Lane> lanes_;
   std::size_t* lines_;
   Range rows_;

@@ -13,6 +13,7 @@
 
 #include "io/packet.hpp"
 #include "io/table/libsvm.hpp"
+#include "io/table/repeated_header.hpp"
 #include "io/table/splitter.hpp"
 
 namespace thalweg {
@@ -44,6 +45,12 @@ std::vector<ScannedColumn> chosen_columns(const Layout& layout, const ColumnChoi
   return columns;
 }
 
+// The earlier ones may be none.
+std::vector<Tally> joined(const std::vector<Tally>& earlier, std::vector<Tally> found) {
+  for (std::size_t c = 0; c < earlier.size(); ++c) found[c].merge(earlier[c]);
+  return found;
+}
+
 const TableOptions& validated(const TableOptions& options) {
   if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',') {
     throw Error("The decimal mark must be a point or a comma.");
@@ -64,7 +71,6 @@ TableReader::TableReader(const Source& head, const TableOptions& options, const 
       in_batches_(in_batches) {
   if (layout_.format == TableFormat::libsvm) return;
   columns_ = chosen_columns(layout_, choice, head.name());
-  totals_.resize(columns_.size());
   const LastRow last = find_last_row(head, {layout_.begin, layout_.sample_end}, layout_.separator);
   const Range sample{layout_.begin, last.label == LastRow::Label::none ? last.bytes.end : last.bytes.begin};
   const std::vector<Tally> tallies = learn_from_every_column(
@@ -82,7 +88,7 @@ Table TableReader::read_all(const Source& source, const Ranks& ranks) {
   const LastRow last = find_last_row(source, all, layout_.separator);
   const bool labelled = last.label != LastRow::Label::none;
   const auto read_with = [&](bool last_row) {
-    totals_.assign(columns_.size(), {});
+    totals_ = std::vector<Tally>();
     return read(source, {all.begin, last_row ? last.bytes.end : last.bytes.begin}, layout_.first_line, ranks);
   };
   Table table = read_with(!labelled);
@@ -129,13 +135,13 @@ std::vector<Tally> TableReader::learn_from_every_column(const Source& source, st
                                                         const Ranks& ranks) {
   constexpr std::size_t chunks_at_once = 32;
   const std::vector<ScannedColumn> columns = every_column(layout_);
-  std::vector<Tally> tallies(columns.size());
+  std::vector<Tally> tallies;
   for (std::size_t i = 0; i < chunks.size(); i += chunks_at_once) {
     Table scratch;
     const auto some = chunks.subspan(i, std::min(chunks_at_once, chunks.size() - i));
-    const std::vector<Tally> found = scan({source, layout_, some, columns, one_process}, scratch);
-    for (std::size_t c = 0; c < tallies.size(); ++c) tallies[c].merge(found[c]);
+    tallies = joined(tallies, scan({source, layout_, some, columns, one_process}, scratch));
   }
+  tallies.resize(columns.size());
   merge_over_ranks(tallies, ranks);
   for (const Tally& tally : tallies) conventions_.learn_from(tally);
   return tallies;
@@ -144,12 +150,9 @@ std::vector<Tally> TableReader::learn_from_every_column(const Source& source, st
 Table TableReader::read_cells(const Source& source, std::span<const Chunk> chunks, const Ranks& ranks) {
   Table table{.file = source.name(), .names = layout_.names};
   const ScanRequest request{source, layout_, chunks, columns_, ranks, in_batches_};
-  const std::vector<Tally> earlier = totals_;
-  const std::vector<Tally> found = scan(request, table);
-  for (std::size_t c = 0; c < columns_.size(); ++c) {
-    totals_[c].merge(found[c]);
-    conventions_.learn_from(totals_[c]);
-  }
+  const std::vector<Tally> earlier = std::move(totals_);
+  totals_ = joined(earlier, scan(request, table));
+  for (const Tally& tally : totals_) conventions_.learn_from(tally);
   bool open = false;
   for (std::size_t c = 0; c < columns_.size(); ++c)
     open = open || conventions_.leave_open(totals_[c], columns_[c].demand);
@@ -164,13 +167,14 @@ Table TableReader::read_cells(const Source& source, std::span<const Chunk> chunk
     column.kind = reading.kind == CellKind::text   ? ColumnKind::text
                   : reading.kind == CellKind::date ? ColumnKind::date
                                                    : ColumnKind::number;
-    column.gaps = found[c].gaps;
+    column.gaps = totals_[c].gaps - (earlier.empty() ? 0 : earlier[c].gaps);
     column.fault = conventions_.fault_of(totals_[c], columns_[c].demand, column.name,
                                          {.file = table.file, .column = column.position});
     column.note = conventions_.note_on(totals_[c], columns_[c].demand, column.name);
     column.percentages = column.kind == ColumnKind::number && holds_percentages(totals_[c]);
     column.unnamed = layout_.unnamed[columns_[c].position];
   }
+  refuse_header_among_texts(layout_, table);
   table.spelling = conventions_.spelling();
   table.spelling.missing = layout_.rules.gap_texts;
   return table;
@@ -183,7 +187,8 @@ bool TableReader::revise_readings(const std::vector<Tally>& earlier, const std::
   bool changed = false;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     const Reading reading = conventions_.reading_of(totals_[c], columns_[c].demand);
-    if (reading.kind != CellKind::text && reading.convention != columns_[c].reading.convention) {
+    if (!earlier.empty() && reading.kind != CellKind::text &&
+        reading.convention != columns_[c].reading.convention) {
       const Sighting& handed_out = earlier[c].of(reading.kind)[both_unlike];
       if (handed_out.count > 0) {
         throw Error(fmt::format("{} was read one way before a later row showed the other. Give {}.",

@@ -37,7 +37,7 @@ class TableReader {
   bool in_batches_;
   std::size_t end_line_ = 0;
   std::vector<ScannedColumn> columns_;
-  std::vector<Tally> totals_;  ///< Of every row so far.
+  std::vector<Tally> totals_;  ///< Of every row so far; none before the first.
 };
 
 }  // namespace thalweg::tables
