@@ -29,11 +29,18 @@ void require_svg(const std::filesystem::path& name) {
 
 void write_steps(OutputFile& file, const Run& run, const std::vector<std::string>& names) {
   const bool validated = !run.validation_losses.empty();
+  std::vector<std::string> fixed{"step", "loss"};
+  if (validated) fixed.emplace_back("validation_loss");
   CsvWriter csv;
-  csv.label("step");
-  csv.label("loss");
-  if (validated) csv.label("validation_loss");
-  for (const std::string& name : names) csv.label(name);
+  for (const std::string& name : fixed) csv.label(name);
+  for (const std::string& name : names) {
+    std::string label = name;
+    if (std::ranges::count(fixed, name) > 0) {
+      do label += " (parameter)";
+      while (std::ranges::count(names, label) > 0);
+    }
+    csv.label(label);
+  }
   csv.end_row();
   for (std::size_t step = 0; step < run.losses.size(); ++step) {
     csv.label(std::to_string(step));

@@ -96,3 +96,12 @@ def test_a_long_run_shows_progress_and_ends_in_order_on_ctrl_c(thalweg):
         assert b"Interrupted" in run.communicate(timeout=60)[0]
         assert run.returncode == 130
     os.close(screen)
+
+
+def test_a_path_has_no_column_name_twice(thalweg):
+    start = ["--start", "loss=1,step=2,x=4", "--rate", 0.25, "--steps", 1]
+    assert thalweg.run("minimize", "loss^2 + step^2 + x^2", *start, "--path", "-").stdout.splitlines() == [
+        "step,loss,loss (parameter),step (parameter),x",
+        "0,21,1,2,4",
+        "1,5.25,0.5,1,2",
+    ]
