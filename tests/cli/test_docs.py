@@ -2,12 +2,14 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import wavfile
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These wait for a browser, or need the reader's own files.
-LEFT_OUT = re.compile(r"^(explore(?!.*--export)|cancel-echo)")
+# These wait for a browser.
+LEFT_OUT = re.compile(r"^explore(?!.*--export)")
 
 
 def commands_of(page):
@@ -24,6 +26,9 @@ def commands_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run(thalweg, examples, page):
     (thalweg.folder / "examples").symlink_to(examples)
+    played = np.random.default_rng(0).normal(0, 0.1, 8000).astype(np.float32)
+    wavfile.write(thalweg.folder / "played.wav", 16000, played)
+    wavfile.write(thalweg.folder / "recorded.wav", 16000, np.roll(played, 40) / 2)
     for line in commands_of(page):
         done = thalweg.run(*shlex.split(line, comments=True))
         assert done.returncode == 0, line + done.stdout + done.stderr

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -153,3 +154,14 @@ def test_copies_without_the_option_get_a_note(thalweg, system, monkeypatch):
 
 def test_the_plain_command_does_not_load_mpi(thalweg):
     assert "libmpi" not in subprocess.run(["ldd", thalweg.program], capture_output=True, text=True).stdout
+
+
+def test_the_commands_of_the_manual_run(mpirun, examples, tmp_path):
+    given = {"A.mtx": "levelling.mtx", "b.mtx": "levelling_rises.txt", "big.csv": "line.csv"}
+    for name, example in given.items():
+        (tmp_path / name).symlink_to(examples / example)
+    page = (examples.parent / "docs/several-machines.md").read_text()
+    for ranks, words in re.findall(r"^mpirun -n (\d+) thalweg (.*)", page, re.MULTILINE):
+        assert mpirun.json(ranks, *words.replace("--mpi", "").split())["outcome"] == "converged"
+    assert (tmp_path / "x.mtx").exists()
+    assert (tmp_path / "model.json").exists()
