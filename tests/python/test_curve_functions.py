@@ -374,3 +374,13 @@ def test_an_exact_fit_on_columns_that_are_nearly_alike_still_converges():
     years = 1990 + 9 * T
     y = np.polyval([1e-4, 1e-3, 0.1, 2], years - 2000)
     assert "an exact fit" in curve_fit("a*x^3 + b*x^2 + c*x + d^3", years, y).message
+
+
+@pytest.mark.parametrize("model", [lambda t, a, b: a * np.exp(-b * t), lambda t, a, b: a * np.cos(t) + b * t])
+def test_an_easy_fit_does_not_call_its_function_far_from_the_path(model):
+    def f(t, share, b):
+        assert 0 <= share <= 1
+        return model(t, share, b)
+
+    y = f(T, 0.85, 0.1) + np.random.default_rng(4).normal(0, 0.01, len(T))
+    assert_allclose(curve_fit(f, T, y, [0.7, 0.2]).x, [0.85, 0.1], atol=0.01)

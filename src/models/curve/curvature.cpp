@@ -15,6 +15,15 @@ std::optional<Matrix> factor_of(Matrix gram) {
   return gram;
 }
 
+double independence(const Matrix& gram) {
+  const std::optional<Matrix> factor = factor_of(gram);
+  if (!factor) return 0;
+  double least = 1;
+  for (std::size_t j = 0; j < gram.rows(); ++j)
+    least = std::min(least, (*factor)(j, j) * (*factor)(j, j) / gram(j, j));
+  return least;
+}
+
 void Curvature::set(std::size_t j, std::size_t k, double sum, double error) {
   // What the third derivatives add to a second difference, at most.
   constexpr double truncation = 1e-3;

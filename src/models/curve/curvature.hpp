@@ -11,6 +11,8 @@ using Indices = std::vector<std::size_t>;
 
 /// The Cholesky factor, if there is one, with a unit entry for each column of J that is zero.
 std::optional<Matrix> factor_of(Matrix gram);
+/// The least share of a squared column that those before it do not explain.
+double independence(const Matrix& gram);
 
 /// Σ r∇²r, the term of the Hessian that JᵀJ lacks, as differences found it.
 struct Curvature {

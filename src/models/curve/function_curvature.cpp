@@ -18,16 +18,6 @@ constexpr double longest_carry = 4;
 // Σ r∇²r takes a call for each pair of curved parameters. With many, that is too much to risk taking twice.
 constexpr std::size_t most_to_carry = 12;
 
-// The least share of a squared column that those before it do not explain.
-double independence(const Matrix& gram) {
-  const std::optional<Matrix> factor = factor_of(gram);
-  if (!factor) return 0;
-  double least = 1;
-  for (std::size_t j = 0; j < gram.rows(); ++j)
-    least = std::min(least, (*factor)(j, j) * (*factor)(j, j) / gram(j, j));
-  return least;
-}
-
 }  // namespace
 
 bool FunctionResiduals::is_within_reach(ConstSpan x) const {

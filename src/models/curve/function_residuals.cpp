@@ -164,6 +164,7 @@ void FunctionResiduals::take_column(std::size_t j, Grade grade) {
 void FunctionResiduals::complete_columns() {
   if (grade_ != Grade::rough) return;
   grade_ = Grade::own;
+  if (seems_linear()) take_long_columns();
   for (std::size_t j = 0; j < size(); ++j) {
     if (differences_.reach(j).forward || differences_.reach(j).offset == 0) take_column(j, Grade::own);
   }

@@ -81,6 +81,7 @@ class FunctionResiduals final : public RowResiduals {
   void give_up_linear_terms();
   bool take_straight_column(std::size_t j);
   std::size_t largest_factor() const;
+  void take_long_columns();
   void take_rough_columns();
   Span probe_factors();
   bool bound_linear_pairs();

@@ -19,6 +19,10 @@ constexpr double most_left_over = 1e-9;
 constexpr double least_share = 1e-3;
 // With no bend to fear, a longer step leaves less rounding.
 constexpr double straight_step = 1e-4;
+// By what share of the values a probe moves them through a factor, and through a curved parameter. The
+// product must stand out from the square of the second, and the function may not like to be called far away.
+constexpr double factor_move = 3e-2;
+constexpr double curved_move = 3e-7;
 // Pairs that one probe sums up may cancel in part.
 constexpr double cancelling = 30;
 
@@ -48,8 +52,7 @@ void FunctionResiduals::find_linear_terms() {
   const ConstSpan x = differences_.point();
   const Vector weights = nearest_in_span(differences_.values());
   const double faint = least_share * root_mean_square(differences_.values());
-  // A column can be constant by chance where another parameter shows little, as that of a in a·exp(kt) at k =
-  // 0.
+  // Where a parameter shows little, a column can be constant by chance: that of a in a·exp(0·t).
   bool all_show = true;
   for (std::size_t j = 0; j < size(); ++j) {
     const bool matches = !weights.empty() && std::abs(weights[j] - x[j]) < 1e-2 * std::abs(x[j]);
@@ -83,17 +86,20 @@ bool FunctionResiduals::terms_add_up() {
   return left_over < most_left_over * terms && terms < infinity;
 }
 
-// Where all parameters are linear, steps as large as all the terms give columns that are right to rounding. A
-// probe must then bear them out.
 bool FunctionResiduals::take_straight_column(std::size_t j) {
-  const Span column = slopes_.row(j);
-  const ConstSpan x = differences_.point();
-  if (seems_linear()) {
-    const double terms = residual_rounding(*this, x, last_gram()) / precision();
-    return differences_.straight(j, terms / root_mean_square(column), column);
-  }
-  const double least = roles_[j] == Role::offset ? differences_.values_norm() / norm(column) : 0;
-  return differences_.straight(j, straight_step * std::max(std::abs(x[j]), least), column);
+  const double least = roles_[j] == Role::offset ? differences_.values_norm() / norm(slopes_.row(j)) : 0;
+  return differences_.straight(j, straight_step * std::max(std::abs(differences_.point()[j]), least),
+                               slopes_.row(j));
+}
+
+// Where all parameters are linear, long steps give columns that are right to rounding, as nearly dependent
+// ones must be. A probe must then bear them out.
+void FunctionResiduals::take_long_columns() {
+  const double terms = residual_rounding(*this, differences_.point(), last_gram()) / precision();
+  const double change = independence(last_gram()) < 1e-6 ? terms : factor_move * terms;
+  for (std::size_t j = 0; j < size(); ++j)
+    if (!differences_.straight(j, change / root_mean_square(slopes_.row(j)), slopes_.row(j)))
+      take_column(j, Grade::own);
 }
 
 void FunctionResiduals::confirm_linear_terms() {
@@ -145,14 +151,14 @@ void FunctionResiduals::take_rough_columns() {
   scale(column, 1 / differences_.point()[implied]);
 }
 
-// Moves the factors far and the others a little. Returns what J does not explain of the change.
+// Moves the factors a little and the others far less. Returns what J does not explain of the change.
 Span FunctionResiduals::probe_factors() {
   const ConstSpan x = differences_.point();
   for (std::size_t j = 0; j < size(); ++j) {
     const double reach = differences_.values_norm() / norm(slopes_.row(j));
     double move = roles_[j] == Role::curved
-                      ? std::copysign(std::min(1e-6 * reach, std::abs(offsets_[j])), offsets_[j])
-                      : std::copysign(std::max(reach, std::abs(x[j])) / 2, x[j]);
+                      ? std::copysign(std::min(curved_move * reach, std::abs(offsets_[j])), offsets_[j])
+                      : std::copysign(factor_move * std::max(reach, std::abs(x[j])), x[j]);
     if (!std::isfinite(move)) move = differences_.first_step(j);
     if (bounds_.clamp(j, x[j] + move) == x[j]) move = -move;
     probe_[j] = x[j] + (bounds_.clamp(j, x[j] + move) - x[j]) * irregular(j) / 2;
@@ -176,7 +182,7 @@ bool FunctionResiduals::bound_linear_pairs() {
   for (std::size_t j = 0; j < weights.size(); ++j) add_scaled(miss, -weights[j], slopes_.row(j));
   // The check allows r a share of 1e-6 inside the span.
   const double outside = root_mean_square(miss) + 1e-6 * whole;
-  if (!(outside < most_left_over * root_mean_square(differences_.values()))) return false;
+  if (!(outside < 3e-3 * factor_move * curved_move * root_mean_square(differences_.values()))) return false;
   const double most = cancelling * outside * root_mean_square(residuals_);
   for (const std::size_t j : indices) {
     for (const std::size_t k : indices) {
