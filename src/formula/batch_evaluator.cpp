@@ -1,6 +1,7 @@
 #include <thalweg/formula/batch_evaluator.hpp>
 
 #include "formula/derivatives.hpp"
+#include "formula/parsed.hpp"
 #include "formula/program.hpp"
 #include "formula/workspace.hpp"
 
@@ -36,10 +37,14 @@ BatchEvaluator::BatchEvaluator(const Formula& formula, const BatchNames& names) 
   std::vector<std::string> all_names = names.scalars;
   all_names.insert(all_names.end(), names.columns.begin(), names.columns.end());
   formula::Workspace work(formula, all_names);
-  const std::vector<Id> scalars = work.inputs(names.scalars);
-  const std::vector<Id> columns = work.inputs(names.columns);
-  const std::vector<Id> varied = work.inputs(names.varied);
-  const std::vector<Id> direction = work.new_inputs(varied.size());
+  const auto first_column = work.inputs.begin() + std::ssize(names.scalars);
+  const std::vector<Id> scalars(work.inputs.begin(), first_column), columns(first_column, work.inputs.end());
+  std::vector<Id> varied;
+  for (const std::string& name : names.varied) {
+    const Id input = formula::Parsed::of(formula).input_of(name);
+    varied.push_back(input == formula::Graph::zero ? work.graph.input() : input);
+  }
+  const std::vector<Id> direction = work.graph.inputs(varied.size());
 
   const std::vector<Id> value{work.root};
   const std::vector<Id> slopes = gradient_of(work.graph, work.root, varied);

@@ -111,7 +111,8 @@ void Builder::variable(std::string_view name, std::string_view token) {
   if (found == parsed_.variables.end()) {
     found = parsed_.variables.emplace(name, Parsed::Variable{parsed_.graph.input(), extent_of(token)}).first;
   }
-  if (seen_in_side_.insert(found->second.input).second) side_.variables.emplace_back(name);
+  const std::size_t side = sides_.size() + 1;
+  if (std::exchange(found->second.last_side, side) != side) side_.variables.emplace_back(name);
   stack_.push_back(found->second.input);
 }
 
@@ -180,7 +181,6 @@ void Builder::end_side(std::string_view token) {
   side_.root = pop();
   side_.extent = extent_of(trim_end(token));
   sides_.push_back(std::exchange(side_, {}));
-  seen_in_side_.clear();
 }
 
 std::vector<Side> Builder::finish() {

@@ -1,6 +1,6 @@
 #pragma once
 #include <cstddef>
-#include <set>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,7 +60,7 @@ class Builder {
   std::vector<std::string_view> brackets_;
   std::size_t depth_ = 0;
   std::string_view last_name_;
-  std::set<Id> seen_in_side_;
+
   Side side_;
   std::vector<Side> sides_;
 };

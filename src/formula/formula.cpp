@@ -27,13 +27,15 @@ std::shared_ptr<Parsed> unparsed(std::string_view text) {
   }
   auto parsed = std::make_shared<Parsed>();
   parsed->text = text;
+  parsed->graph.reserve(text.size() / 3);
+  parsed->variables.reserve(text.size() / 16);
   return parsed;
 }
 
 // The formula at `root`, with those of the candidates that it needs as its variables.
 Formula part(const std::shared_ptr<Parsed>& parsed, Id root, std::vector<std::string> candidates) {
   const std::vector<char> needed = parsed->graph.needed_by({&root, 1});
-  std::erase_if(candidates, [&](const std::string& name) { return !needed[parsed->variables[name].input]; });
+  std::erase_if(candidates, [&](const std::string& name) { return !needed[parsed->input_of(name)]; });
   return Parsed::formula(parsed, root, std::move(candidates));
 }
 
@@ -64,6 +66,7 @@ Formula::Formula(std::shared_ptr<const Parsed> parsed, Id root, std::vector<std:
 const std::string& Formula::text() const { return parsed_->text; }
 
 bool Formula::uses(std::string_view variable) const {
+  if (variables_.size() == parsed_->variables.size()) return parsed_->input_of(variable) != Graph::zero;
   return std::ranges::find(variables_, variable) != variables_.end();
 }
 
@@ -76,8 +79,7 @@ bool Formula::is_polynomial(std::span<const std::string> in, int degree) const {
   const Graph& graph = parsed_->graph;
   Vector degrees(graph.size());
   for (const std::string& name : in) {
-    const auto found = parsed_->variables.find(name);
-    if (found != parsed_->variables.end()) degrees[found->second.input] = 1;
+    if (const Id input = parsed_->input_of(name); input != Graph::zero) degrees[input] = 1;
   }
   for (Id id = 0; id <= root_; ++id) {
     const Node node = graph[id];
@@ -101,10 +103,9 @@ std::vector<char> Formula::linear_among(std::span<const std::string> names) cons
   std::vector<char> struck = graph.needed_by(curved);
   const std::size_t none = names.size();
   std::vector<std::size_t> earliest(graph.size(), none);  // Of the names under a node that are not struck.
-  std::vector<Id> inputs(names.size(), Graph::zero);
+  std::vector<Id> inputs(names.size());
   for (std::size_t k = 0; k < names.size(); ++k) {
-    const auto found = parsed_->variables.find(names[k]);
-    if (found != parsed_->variables.end()) inputs[k] = found->second.input;
+    inputs[k] = parsed_->input_of(names[k]);
     if (inputs[k] != Graph::zero && !struck[inputs[k]]) earliest[inputs[k]] = k;
   }
   for (Id id = 0; id <= root_; ++id) {
@@ -156,7 +157,7 @@ Formula Formula::size_of_terms() const {
 Formula Formula::derivative(std::string_view variable) const {
   if (!uses(variable)) return {parsed_, Graph::zero, {}};
   const auto parsed = std::make_shared<Parsed>(*parsed_);
-  const Id input = parsed->variables.find(variable)->second.input;
+  const Id input = parsed->input_of(variable);
   return part(parsed, gradient_of(parsed->graph, root_, {&input, 1}).front(), variables_);
 }
 

@@ -1,5 +1,6 @@
 #include "formula/graph.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -8,8 +9,7 @@
 namespace thalweg::formula {
 namespace {
 
-constexpr Id vacant = UINT32_MAX;
-constexpr std::size_t first_bucket_count = 256;
+constexpr std::size_t first_bucket_count = 64;
 // Repeated squaring loses about one unit in the last place for every two of the exponent.
 constexpr double largest_multiplied_power = 32;
 
@@ -31,10 +31,21 @@ Graph::Graph() : buckets_(first_bucket_count, vacant) {
   constant(1);
 }
 
-// Adding zero turns -0 into 0.
-Id Graph::constant(double value) { return find_or_add({.value = value + 0.0}); }
+void Graph::reserve(std::size_t nodes) {
+  nodes_.reserve(nodes);
+  first_users_.reserve(nodes);
+}
 
-Id Graph::input() { return find_or_add({Operation::input, size(), size()}); }
+// Adding zero turns -0 into 0.
+Id Graph::constant(double value) { return find_or_add_by_hash({.value = value + 0.0}); }
+
+Id Graph::input() { return append({Operation::input, size(), size()}); }
+
+std::vector<Id> Graph::inputs(std::size_t count) {
+  std::vector<Id> ids(count);
+  for (Id& id : ids) id = input();
+  return ids;
+}
 
 Id Graph::apply(Operation operation, Id a, Id b) {
   if (is_constant(a) && is_constant(b)) return constant(compute(operation, nodes_[a].value, nodes_[b].value));
@@ -89,16 +100,34 @@ Id& Graph::bucket_of(const Node& node) {
 }
 
 Id Graph::find_or_add(const Node& node) {
-  if (2 * nodes_.size() >= buckets_.size()) {
-    buckets_.assign(4 * buckets_.size(), vacant);
-    for (Id id = 0; id < size(); ++id) bucket_of(nodes_[id]) = id;
+  for (Id& user : first_users_[std::max(node.a, node.b)]) {
+    if (user == vacant) {
+      user = size();
+      return append(node);
+    }
+    if (same(nodes_[user], node)) return user;
+  }
+  return find_or_add_by_hash(node);
+}
+
+Id Graph::find_or_add_by_hash(const Node& node) {
+  if (2 * hashed_ >= buckets_.size()) {
+    for (const Id id : std::exchange(buckets_, std::vector<Id>(4 * buckets_.size(), vacant))) {
+      if (id != vacant) bucket_of(nodes_[id]) = id;
+    }
   }
   Id& bucket = bucket_of(node);
   if (bucket == vacant) {
-    bucket = size();
-    nodes_.push_back(node);
+    bucket = append(node);
+    ++hashed_;
   }
   return bucket;
+}
+
+Id Graph::append(const Node& node) {
+  nodes_.push_back(node);
+  first_users_.push_back({vacant, vacant});
+  return size() - 1;
 }
 
 std::vector<char> Graph::needed_by(std::span<const Id> roots) const {

@@ -1,10 +1,11 @@
 #pragma once
 #include <cstddef>
 #include <functional>
-#include <map>
+
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <thalweg/formula/formula.hpp>
@@ -24,11 +25,21 @@ struct Parsed {
   struct Variable {
     Id input = 0;
     Extent first_use;
+    std::size_t last_side = 0;  ///< That has used it, counted from 1.
+  };
+  struct HashOfName : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
   };
 
   std::string text;
   Graph graph;
-  std::map<std::string, Variable, std::less<>> variables;
+  std::unordered_map<std::string, Variable, HashOfName, std::equal_to<>> variables;
+
+  /// `Graph::zero` if the text has no such variable.
+  Id input_of(std::string_view name) const {
+    const auto found = variables.find(name);
+    return found == variables.end() ? Graph::zero : found->second.input;
+  }
 
   Place place(Extent extent) const;
 

@@ -24,7 +24,7 @@ struct Instruction {
 };
 
 /// Straight-line code for the outputs of a graph at one point, with its own scratch space. Long code is
-/// sorted into strips of one operation, which run on vector instructions where their operands lie in a row.
+/// sorted into strips of one operation, which run without a branch for each step.
 class ScalarProgram {
  public:
   ScalarProgram(const Graph& graph, std::span<const Id> inputs, std::span<const Id> outputs);
@@ -34,21 +34,11 @@ class ScalarProgram {
   double output(std::size_t index) const { return slots_[output_slots_[index]]; }
 
  private:
-  struct Strip {
-    std::size_t first = 0;
-    std::size_t size = 0;
-    bool as_vectors = false;
-  };
-
   std::uint32_t new_slot(double value);
-  void emit(const Graph& graph, std::span<const Id> nodes, std::span<std::uint32_t> slot);
-  void emit_by_shape(const Graph& graph, std::span<Id> nodes, std::span<const std::uint32_t> shapes,
-                     std::span<std::uint32_t> slot);
-  void cut_into_strips();
 
   std::vector<Instruction> code_;
-  std::vector<Strip> strips_;  ///< None if the code is short.
-  Vector slots_;               ///< The inputs, then constants and results as they come.
+  std::vector<std::uint32_t> strips_;  ///< Their lengths; none if the code is short.
+  Vector slots_;                       ///< The inputs, then constants and results as they come.
   std::vector<std::uint32_t> output_slots_;
 };
 

@@ -1,56 +1,33 @@
 #include <algorithm>
-#include <array>
-#include <unordered_map>
-#include <utility>
+#include <numeric>
 
 #include "formula/program.hpp"
 
 namespace thalweg::formula {
 namespace {
 
-// A shorter program is done before sorting it would pay.
+// The processor learns the branches of a shorter program by heart.
 constexpr std::size_t fewest_to_sort = 400;
-constexpr std::size_t shortest_vector_strip = 16;
 
-constexpr std::uint32_t input_shape = 0;
-constexpr std::uint32_t rare_constant_shape = 1;
-
-// Nodes have one shape if they do the same to operands of the same shapes, as the terms of a long sum do. So
-// none of them needs another, and the operands' shapes have lower numbers.
-std::vector<std::uint32_t> shapes_of(const Graph& graph, std::span<const Id> nodes, std::size_t input_count) {
-  std::vector<std::uint32_t> shapes(graph.size(), input_shape), uses(graph.size());
-  for (const Id id : nodes) ++uses[graph[id].a], ++uses[graph[id].b];
-  std::uint32_t count = rare_constant_shape + 1;
-  for (Id id = 0; id < graph.size(); ++id) {
-    if (graph[id].operation != Operation::constant) continue;
-    shapes[id] = uses[id] > std::max(shortest_vector_strip, input_count / 4) ? count++ : rare_constant_shape;
-  }
-  std::unordered_map<std::uint64_t, std::uint32_t> known;
-  for (const Id id : nodes) {
-    const Node node = graph[id];
-    const std::uint64_t key = std::uint64_t{shapes[node.a]} << 35 | std::uint64_t{shapes[node.b]} << 6 |
-                              static_cast<std::uint64_t>(node.operation);
-    const auto [entry, is_new] = known.try_emplace(key, count);
-    shapes[id] = entry->second;
-    count += is_new ? 1 : 0;
-  }
-  return shapes;
+// A stable counting sort, for keys below `count`.
+template <class Key>
+std::vector<Id> sorted_by(std::span<const Id> nodes, std::size_t count, const Key& key) {
+  std::vector<std::uint32_t> starts(count + 1);
+  for (const Id id : nodes) ++starts[key(id) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Id> sorted(nodes.size());
+  for (const Id id : nodes) sorted[starts[key(id)]++] = id;
+  return sorted;
 }
 
-// How many of the first instructions are one operation on whole vectors or single numbers. Functions are left
-// to libm, so that a value has the same bits in every program.
-std::size_t vector_length(std::span<const Instruction> code) {
-  const Instruction& first = code.front();
-  if (code.size() < 2 || first.operation == Operation::power || first.operation >= Operation::exp) return 1;
-  const std::uint32_t a_stride = code[1].a == first.a ? 0 : 1, b_stride = code[1].b == first.b ? 0 : 1;
-  std::uint32_t k = 1;
-  for (; k < code.size(); ++k) {
-    const Instruction& step = code[k];
-    const bool in_line =
-        step.out == first.out + k && step.a == first.a + k * a_stride && step.b == first.b + k * b_stride;
-    if (!in_line || step.operation != first.operation || std::max(step.a, step.b) >= first.out) break;
-  }
-  return k;
+// Nodes that are equally far from the inputs do not need each other, so those of one operation can go
+// together.
+std::vector<Id> in_strips(const Graph& graph, std::span<const Id> nodes) {
+  std::vector<std::uint32_t> depth(graph.size());
+  for (const Id id : nodes) depth[id] = 1 + std::max(depth[graph[id].a], depth[graph[id].b]);
+  const auto operation = [&](Id id) { return static_cast<std::size_t>(graph[id].operation); };
+  return sorted_by(sorted_by(nodes, UINT8_MAX, operation), nodes.size() + 1,
+                   [&](Id id) { return depth[id]; });
 }
 
 void run_mixed(std::span<const Instruction> code, double* slots) {
@@ -73,7 +50,7 @@ void run_sums(std::span<const Instruction> code, double* slots) {
   }
 }
 
-void run_one_by_one(std::span<const Instruction> code, double* slots) {
+void run_strip(std::span<const Instruction> code, double* slots) {
   using enum Operation;
   // clang-format off
   switch (code.front().operation) {
@@ -86,14 +63,6 @@ void run_one_by_one(std::span<const Instruction> code, double* slots) {
     default:       return run_mixed(code, slots);
   }
   // clang-format on
-}
-
-void run_as_vectors(std::span<const Instruction> code, double* slots) {
-  const Instruction& first = code.front();
-  const std::array columns{slots + first.a, slots + first.b, slots + first.out};
-  const std::array scalars{slots[first.a], slots[first.b]};
-  const Instruction step{first.operation, code[1].a != first.a, code[1].b != first.b, 2, 0, 1};
-  run_block({&step, 1}, scalars.data(), columns.data(), code.size());
 }
 
 }  // namespace
@@ -111,12 +80,15 @@ ScalarProgram::ScalarProgram(const Graph& graph, std::span<const Id> inputs, std
       slot[id] = new_slot(graph[id].value);
     }
   }
+  const bool sorted = nodes.size() >= fewest_to_sort;
+  if (sorted) nodes = in_strips(graph, nodes);
   code_.reserve(nodes.size());
-  if (nodes.size() < fewest_to_sort) {
-    emit(graph, nodes, slot);
-  } else {
-    emit_by_shape(graph, nodes, shapes_of(graph, nodes, inputs.size()), slot);
-    cut_into_strips();
+  for (const Id id : nodes) {
+    const Node node = graph[id];
+    if (sorted && (code_.empty() || code_.back().operation != node.operation)) strips_.push_back(0);
+    if (sorted) ++strips_.back();
+    slot[id] = new_slot(0);
+    code_.push_back({.operation = node.operation, .out = slot[id], .a = slot[node.a], .b = slot[node.b]});
   }
   output_slots_.reserve(outputs.size());
   for (const Id output : outputs) output_slots_.push_back(slot[output]);
@@ -127,58 +99,15 @@ std::uint32_t ScalarProgram::new_slot(double value) {
   return static_cast<std::uint32_t>(slots_.size() - 1);
 }
 
-void ScalarProgram::emit(const Graph& graph, std::span<const Id> nodes, std::span<std::uint32_t> slot) {
-  for (const Id id : nodes) {
-    const Node node = graph[id];
-    slot[id] = new_slot(0);
-    code_.push_back({.operation = node.operation, .out = slot[id], .a = slot[node.a], .b = slot[node.b]});
-  }
-}
-
-// Nodes of one shape go in the order of their operands, and get copies of their constants in that order.
-void ScalarProgram::emit_by_shape(const Graph& graph, std::span<Id> nodes,
-                                  std::span<const std::uint32_t> shapes, std::span<std::uint32_t> slot) {
-  std::ranges::stable_sort(nodes, {}, [&](Id id) { return shapes[id]; });
-  while (!nodes.empty()) {
-    const auto end = std::ranges::find_if(nodes, [&](Id id) { return shapes[id] != shapes[nodes.front()]; });
-    const std::span<Id> alike(nodes.begin(), end);
-    const Node first = graph[alike.front()];
-    const bool by_b = graph[first.a].operation == Operation::constant;
-    std::ranges::sort(alike, {}, [&](Id id) { return slot[by_b ? graph[id].b : graph[id].a]; });
-    emit(graph, alike, slot);
-    if (alike.size() >= shortest_vector_strip && shapes[by_b ? first.a : first.b] == rare_constant_shape) {
-      for (Instruction& step : std::span(code_).last(alike.size())) {
-        std::uint32_t& constant = by_b ? step.a : step.b;
-        // The copy takes the place of the result, as operands come first.
-        slots_[step.out] = slots_[constant];
-        constant = std::exchange(step.out, new_slot(0));
-      }
-      for (const Id id : alike) slot[id] += static_cast<std::uint32_t>(alike.size());
-    }
-    nodes = nodes.subspan(alike.size());
-  }
-}
-
-void ScalarProgram::cut_into_strips() {
-  for (std::size_t first = 0; first < code_.size();) {
-    const std::size_t length = vector_length(std::span(code_).subspan(first));
-    const bool as_vectors = length >= shortest_vector_strip;
-    const bool goes_on = !as_vectors && first > 0 && !strips_.back().as_vectors &&
-                         code_[first - 1].operation == code_[first].operation;
-    if (!goes_on) strips_.push_back({first, 0, as_vectors});
-    strips_.back().size += as_vectors ? length : 1;
-    first = strips_.back().first + strips_.back().size;
-  }
-}
-
 void ScalarProgram::run(ConstSpan first, ConstSpan second) {
   double* const slots = slots_.data();
   std::ranges::copy(second, std::ranges::copy(first, slots).out);
-  if (strips_.empty()) return run_mixed(code_, slots);
-  for (const Strip& strip : strips_) {
-    const auto code = std::span(code_).subspan(strip.first, strip.size);
-    strip.as_vectors ? run_as_vectors(code, slots) : run_one_by_one(code, slots);
+  std::span<const Instruction> rest = code_;
+  for (const std::uint32_t length : strips_) {
+    run_strip(rest.first(length), slots);
+    rest = rest.subspan(length);
   }
+  run_mixed(rest, slots);
 }
 
 }  // namespace thalweg::formula

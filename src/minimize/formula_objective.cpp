@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <set>
 #include <string_view>
@@ -23,6 +24,9 @@ std::vector<std::string> without(const std::vector<std::string>& names,
 }
 
 void match_names(const Formula& formula, const std::vector<std::string>& names) {
+  const auto used = [&](const std::string& name) { return formula.uses(name); };
+  if (!names.empty() && names.size() == formula.variables().size() && std::ranges::all_of(names, used))
+    return;
   const std::vector<std::string> missing = without(formula.variables(), names);
   const std::vector<std::string> unused = without(names, formula.variables());
   if (!missing.empty()) {

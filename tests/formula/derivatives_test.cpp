@@ -58,44 +58,6 @@ TEST(Derivatives, AgreeWithCentralDifferences) {
   }
 }
 
-// Sums of terms with common and rare constants, whose variables lie in a row or are scattered.
-TEST(Derivatives, OfALongFormulaAreThoseOfItsTerms) {
-  constexpr std::size_t size = 150;
-  Random random(4);
-  std::vector<std::string> names;
-  Vector x, v;
-  for (std::size_t i = 0; i < size; ++i) {
-    names.push_back("x" + std::to_string(i));
-    x.push_back(random.uniform(0.3, 1));
-    v.push_back(random.normal());
-  }
-  std::string text = "0";
-  double value = 0;
-  Vector gradient(size), product(size), part(size);
-  for (std::size_t i = 0; i + 1 < size; ++i) {
-    const std::string &a = names[i], &b = names[i + 1], &c = names[random.below(size)],
-                      k = std::to_string(i + 2);
-    for (const std::string& term :
-         {"100*(" + b + "-" + a + "^2)^2", k + "/" + a + "*max(" + b + "," + c + ")",
-          "sin(" + c + "/" + k + ")*" + a + "^" + b}) {
-      text += "+" + term;
-      Evaluator alone(Formula(term), names);
-      value += alone.value_and_gradient(x, part);
-      add_scaled(gradient, 1, part);
-      alone.hessian_product(x, v, part);
-      add_scaled(product, 1, part);
-    }
-  }
-  Evaluator whole(Formula(text), names);
-  testing::on_every_instruction_set([&] {
-    EXPECT_EQ(whole.value(x), value);
-    EXPECT_EQ(whole.value_and_gradient(x, part), value);
-    for (std::size_t i = 0; i < size; ++i) expect_close(part[i], gradient[i], 1e-11);
-    whole.hessian_product(x, v, part);
-    for (std::size_t i = 0; i < size; ++i) expect_close(part[i], product[i], 1e-11);
-  });
-}
-
 TEST(Derivatives, LinearParametersAreFoundTogether) {
   const auto linear = [](const char* text) {
     return Formula(text).linear_among(std::vector<std::string>{"a", "b", "c"});

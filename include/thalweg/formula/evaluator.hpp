@@ -8,6 +8,10 @@
 
 namespace thalweg {
 
+namespace formula {
+class PointFunction;
+}
+
 /// The value and exact derivatives of a formula at one point. It has scratch space of its own, so each
 /// thread needs its own. Only the first call of each kind of second derivative allocates.
 class Evaluator {
@@ -26,8 +30,7 @@ class Evaluator {
   void hessian(ConstSpan x, Matrix& hessian);
 
  private:
-  struct Programs;
-  std::unique_ptr<Programs> programs_;
+  std::unique_ptr<formula::PointFunction> function_;
 };
 
 }  // namespace thalweg
