@@ -96,7 +96,7 @@ std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& sec
   return principal_directions(second, finding.best, std::move(model));
 }
 
-Finding check_along_lines(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier = {}) {
+Finding check_along_lines(Sampler& sampler, const Sample& point, Learnt earlier = {}) {
   Finding finding{.best = point};
   sampler.measure_units();
   try_zeros(sampler, finding.best);
@@ -108,8 +108,9 @@ Finding check_along_lines(Sampler& sampler, const Sample& point, std::optional<L
   const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
   const std::size_t budget = std::clamp<std::size_t>(sampler.evaluations() / 4, 60, 400);
   std::optional<Directions> directions =
-      second.affordable() ? check_densely(sampler, second, finding, faithful && !inward, std::move(earlier))
-                          : sampled_directions(sampler, second, finding, budget);
+      second.affordable()
+          ? check_densely(sampler, second, finding, faithful && !inward, std::move(earlier.hessian))
+          : sampled_directions(sampler, second, finding, budget, std::move(earlier.units));
   if (!directions) return finding;
   if (inward) directions->lines.insert(directions->lines.begin(), {*inward});
   if (sampler.has_loss()) {
@@ -141,7 +142,7 @@ void follow_the_bend(Sampler& sampler, Finding& finding) {
 
 }  // namespace
 
-Finding check(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier) {
+Finding check(Sampler& sampler, const Sample& point, Learnt earlier) {
   Finding finding = check_along_lines(sampler, point, std::move(earlier));
   if (finding.kind == Finding::Kind::minimum && !finding.bend.empty()) follow_the_bend(sampler, finding);
   return finding;

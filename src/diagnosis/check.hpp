@@ -7,9 +7,14 @@
 
 namespace thalweg {
 
+/// What a run has measured of the curvature, which saves the check work if it still holds.
+struct Learnt {
+  std::optional<LocalModel> hessian;  ///< With the same parameters free.
+  Vector units;                       ///< Empty for the user's own.
+};
+
 /// Finds out whether a point is at, or very near, a local minimum, and if it is not, why.
-/// A Hessian from `earlier` in the run, with the same parameters free, saves measuring one if it still holds.
-Finding check(Sampler& sampler, const Sample& point, std::optional<LocalModel> earlier = {});
+Finding check(Sampler& sampler, const Sample& point, Learnt earlier = {});
 
 /// Whether each parameter is within the tolerance of the minimum that a check found.
 bool is_at_minimum(const Sampler& sampler, ConstSpan x, const Finding& finding);

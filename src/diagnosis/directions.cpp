@@ -4,6 +4,7 @@
 #include <thalweg/kernels/symmetric.hpp>
 
 #include "descent/truncated_cg.hpp"
+#include "diagnosis/estimated_units.hpp"
 #include "diagnosis/newton_check.hpp"
 
 namespace thalweg {
@@ -120,11 +121,11 @@ Directions principal_directions(SecondDerivatives& second, const Sample& at, Loc
 }
 
 Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Finding& finding,
-                              std::size_t products) {
+                              std::size_t products, Vector first_units) {
   Sample& point = finding.best;
   const std::size_t n = point.size(), before = sampler.evaluations();
   const Vector sizes = sizes_at(sampler, point.x),
-               units = estimated_units(second, point, sizes, sampler.random());
+               units = EstimatedUnits(second, point, sizes, sampler.random(), std::move(first_units)).units;
   Vector slopes(n), direction(n), bent(n);
   const auto scaled_product = [&](ConstSpan v, Span out) {
     copy(direction, v);

@@ -25,6 +25,6 @@ Directions principal_directions(SecondDerivatives& second, const Sample& at, Loc
 /// Without the whole Hessian: polishes `finding.best` by Newton steps from conjugate gradients, and looks
 /// for negative curvature from a random vector. Spends about `products`, and fills in the error.
 Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Finding& finding,
-                              std::size_t products);
+                              std::size_t products, Vector first_units);
 
 }  // namespace thalweg

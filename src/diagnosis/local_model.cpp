@@ -1,7 +1,8 @@
 #include "diagnosis/local_model.hpp"
 
-#include <thalweg/base/random.hpp>
 #include <thalweg/kernels/symmetric.hpp>
+
+#include "kernels/triangles.hpp"
 
 namespace thalweg {
 
@@ -54,44 +55,13 @@ std::pair<Matrix, double> LocalModel::inverse() {
   // Well past the shift that just works, which would leave one direction with almost no curvature.
   if (shift > 0) factor(shift *= 3);
   Matrix inverse(units.size(), units.size());
+  for (std::size_t i = 0; i < units.size(); ++i) inverse(i, i) = units[i];
+  solve_triangle(Half::lower, factor_.view(), inverse.view());
+  solve_triangle(Half::upper, factor_.view().transposed(), inverse.view());
   for (std::size_t i = 0; i < units.size(); ++i) {
-    inverse(i, i) = 1;
-    solve(inverse.row(i));
+    for (std::size_t j = 0; j < units.size(); ++j) inverse(i, j) *= units[j];
   }
   return {std::move(inverse), shift};
-}
-
-Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random) {
-  constexpr int probes = 3, most_rounds = 8;
-  constexpr double tolerated = 30;
-  const std::size_t n = at.size();
-  Vector units(n, 1), probe(n), product(n), rows(n), sample;
-  for (int round = 0; round < most_rounds; ++round) {
-    std::ranges::fill(rows, 0);
-    for (int count = 0; count < probes; ++count) {
-      for (std::size_t i = 0; i < n; ++i) probe[i] = units[i] * random.uniform(-1, 1);
-      second.product(at, sizes, probe, product);
-      for (std::size_t i = 0; i < n; ++i) rows[i] += units[i] * std::abs(product[i]);
-    }
-    sample.clear();
-    for (std::size_t i = 0; i < n; i += 1 + n / 1001) {
-      if (std::isnormal(rows[i])) sample.push_back(rows[i]);
-    }
-    if (sample.empty()) break;
-    const auto middle = sample.begin() + std::ssize(sample) / 2;
-    std::nth_element(sample.begin(), middle, sample.end());
-    const auto is_odd = [&](double row) {
-      return std::isnormal(row) && (row > tolerated * *middle || row < *middle / tolerated);
-    };
-    // About one row in ten thousand looks small by chance.
-    const auto odd = static_cast<std::size_t>(std::ranges::count_if(rows, is_odd));
-    const auto beyond_chance = [&](double row) {
-      return is_odd(row) && (row > *middle || row < 1e-4 * *middle);
-    };
-    if (odd <= n / 1000 && std::ranges::none_of(rows, beyond_chance)) break;
-    for (std::size_t i = 0; i < n; ++i) units[i] *= is_odd(rows[i]) ? std::sqrt(*middle / rows[i]) : 1;
-  }
-  return units;
 }
 
 }  // namespace thalweg

@@ -29,8 +29,4 @@ struct LocalModel {
   double tightest_ = infinity;
 };
 
-/// U for a Hessian that is too large to form, from a few products with random vectors (Bradley and
-/// Murray, 2011). The estimate is rough, so it only evens out differences of more than thirtyfold.
-Vector estimated_units(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random);
-
 }  // namespace thalweg

@@ -43,9 +43,26 @@ Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector cu
     const double change = std::abs(sampler.loss(trial_.x) - point.loss);
     if (std::isfinite(change)) noise_ = std::max(noise_, change);
   }
+  if (sampler.has_gradient()) noise_ = std::max(noise_, noise_of_a_long_sum(random));
   // The curvatures may be far off, and must not claim more noise than was seen.
   for (double& curvature : curvatures_) curvature = std::isfinite(curvature) ? curvature : 0;
   if (const double shake = shake_at(point); shake > noise_) scale(curvatures_, noise_ / shake);
+}
+
+// A nudge in the last places leaves most roundings of a long sum as they were. A longer one draws them all
+// anew, and the trapezoid rule takes the true change out. The limit keeps a kink from passing for noise.
+double Walker::noise_of_a_long_sum(Random& random) {
+  const double precision = sampler_.precision(), share = std::sqrt(precision) / 10;
+  double noise = 0;
+  for (int count = 0; count < 2; ++count) {
+    for (std::size_t i = 0; i < across_.size(); ++i)
+      trial_.x[i] = best_.x[i] + (best_.is_held(i) ? 0 : share * fine_sizes_[i] * random.uniform(-1, 1));
+    const double change = sampler_.loss_and_gradient(trial_.x, trial_.gradient) - best_.loss;
+    step_from(across_, trial_.x, -1, best_.x);
+    const double miss = std::abs(change - (dot(across_, best_.gradient) + dot(across_, trial_.gradient)) / 2);
+    if (miss <= 1e3 * precision * std::abs(best_.loss)) noise = std::max(noise, miss);
+  }
+  return noise;
 }
 
 // Far out, rounding the parameters shakes the loss more than it did at the point.
@@ -118,7 +135,8 @@ double Walker::first_length(ConstSpan direction, double curvature, const Walls& 
   // A dip that is nearer still would show in a gradient that can be trusted.
   const double nearest = std::max(shortest, sampler_.has_gradient() ? epsilon : 0);
   const double usual = to_rise < 1e-4 ? std::max({to_rise, nearest, 1e-20}) : 1e-4;
-  for (double length = std::min(to_bottom, 1e-2); -slope * length > 2 * clear_fall * noise; length /= 4) {
+  for (double length = std::min(to_bottom, 1e-2); -slope * length > 2 * clear_fall * noise;
+       length /= length < 1e-20 ? 1e3 : 4) {
     visit(direction, length, walls);
     if (is_lower(trial_)) return length;
     if (length < shortest) break;

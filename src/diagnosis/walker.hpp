@@ -50,6 +50,7 @@ class Walker {
   bool rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls);
 
  private:
+  double noise_of_a_long_sum(Random& random);
   double shake_at(const Sample& sample) const;
   double noise_at(const Sample& sample) const;
   bool is_lower(const Sample& sample) const;

@@ -4,6 +4,7 @@
 
 #include "descent/rules/bfgs.hpp"
 #include "descent/rules/lbfgs.hpp"
+#include "diagnosis/estimated_units.hpp"
 #include "diagnosis/local_model.hpp"
 #include "diagnosis/spectrum.hpp"
 
@@ -12,6 +13,9 @@ namespace {
 
 // Up to here a Hessian at the start costs less than the steps that it saves.
 constexpr std::size_t few_parameters = 50;
+// Between these steps a run leaves the curvature of its start behind.
+constexpr std::size_t first_step_for_new_units = 12;
+constexpr std::size_t last_step_for_new_units = 48;
 
 Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& from) {
   const std::size_t n = from.size();
@@ -26,7 +30,8 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
   const bool trusted = sampler.objective().quadratic && shift == 0;
   const double length = trusted ? 1 : std::min(1.0, 1 / relative_length(step, sizes));
   Choice choice{"bfgs", std::make_unique<Bfgs>(sampler, from, std::move(inverse), length)};
-  if (shift == 0 && !sampler.has_curvature() && sampler.bounds().empty()) choice.hessian = std::move(model);
+  if (shift == 0 && !sampler.has_curvature() && sampler.bounds().empty())
+    choice.learnt.hessian = std::move(model);
   return choice;
 }
 
@@ -35,14 +40,34 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
 Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) {
   sampler.measure_units();
   SecondDerivatives second(sampler);
-  const bool cheap = from.size() <= few_parameters || sampler.objective().hessian;
-  if (second.affordable() && (cheap || in_trouble)) return measured_bfgs(sampler, second, from);
-  Vector units = estimated_units(second, from, sizes_at(sampler, from.x), sampler.random());
-  if (std::ranges::count(units, 1.0) == std::ssize(units)) units.clear();
-  Choice choice{"lbfgs", make_lbfgs(sampler, from, std::move(units))};
-  // Dense steps cost n² each, so the more parameters, the longer it pays to wait.
-  if (second.affordable()) choice.patience = from.size() * from.size() / 30;
+  const Objective& objective = sampler.objective();
+  const bool pays = from.size() <= few_parameters || in_trouble || (objective.hessian && objective.quadratic);
+  if (second.affordable() && pays) return measured_bfgs(sampler, second, from);
+  EstimatedUnits estimate(second, from, sizes_at(sampler, from.x), sampler.random());
+  Choice choice{"lbfgs"};
+  if (estimate.changed) choice.learnt.units = std::move(estimate.units);
+  choice.stepper = make_lbfgs(sampler, from, choice.learnt.units);
+  choice.patience = first_step_for_new_units;
   return choice;
+}
+
+bool think_again(Sampler& sampler, Choice& choice) {
+  const Sample& here = choice.stepper->here();
+  SecondDerivatives second(sampler);
+  // Dense steps cost n² each, so the more parameters, the longer it pays to wait.
+  const std::size_t n = here.size(), enough = sampler.objective().hessian ? n : n * n / 30;
+  if (second.affordable() && *choice.patience >= enough) {
+    choice = measured_bfgs(sampler, second, here);
+    return true;
+  }
+  EstimatedUnits estimate(second, here, sizes_at(sampler, here.x), sampler.random(), choice.learnt.units);
+  std::size_t later = (estimate.sharp ? 2 : 4) * *choice.patience;
+  if (later > last_step_for_new_units) later = SIZE_MAX;
+  choice.patience = second.affordable() ? std::min(later, enough) : later;
+  if (!estimate.sharp || !estimate.changed) return false;
+  choice.learnt.units = std::move(estimate.units);
+  choice.stepper = make_lbfgs(sampler, here, choice.learnt.units);
+  return true;
 }
 
 bool choose_rate(Sampler& sampler, Options& options) {

@@ -1,6 +1,6 @@
 #pragma once
 #include "descent/rate_stepper.hpp"
-#include "diagnosis/local_model.hpp"
+#include "diagnosis/check.hpp"
 
 // The choices that the user has left open.
 namespace thalweg {
@@ -8,14 +8,17 @@ namespace thalweg {
 struct Choice {
   std::string_view method;
   std::unique_ptr<SampleStepper> stepper;
-  std::optional<LocalModel> hessian;  ///< At its start, if that was dear to measure and may serve the check.
-  /// The steps after which it is worth measuring the Hessian after all.
-  std::optional<std::size_t> patience;
+  Learnt learnt;
+  std::optional<std::size_t> patience;  ///< The steps after which it is worth thinking again.
 };
 
 /// The default for a loss: BFGS from the measured Hessian for a few parameters, and L-BFGS in estimated
-/// units for many. Once a check has failed or the patience has run out, it spends more on the Hessian.
+/// units for many. Once a check has failed, it spends more on the Hessian.
 Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble);
+
+/// When the patience has run out: measures the Hessian after all or, where that is too large, the units
+/// again. Returns whether the stepper is a new one.
+bool think_again(Sampler& sampler, Choice& choice);
 
 /// Fills in the rate, and for the heavy ball on a quadratic the momentum, from the curvature at the start.
 /// Returns whether the rate needs guarding, as the curvature may change.

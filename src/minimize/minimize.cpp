@@ -78,9 +78,8 @@ class Minimization {
     Descent descent(*choice_.stepper, options_, Descent::default_budget, clock_);
     for (int restart = 0;; ++restart) {
       while (descent.step()) {
-        if (descent.steps() != choice_.patience) continue;
-        choice_ = searcher(choice_.stepper->here(), true);
-        descent.hand_over(*choice_.stepper);
+        if (descent.steps() == choice_.patience && think_again(sampler_, choice_))
+          descent.hand_over(*choice_.stepper);
       }
       // At the level of rounding a search may drift up from the point that the last check found.
       if (finding_ && has_settled(descent) && choice_.stepper->loss() > finding_->best.loss)
@@ -143,8 +142,8 @@ class Minimization {
     const Sample& point = choice_.stepper->here();
     const bool cut_short = descent.stopped_by() != StoppedBy::automatic;
     if (hurried_ || fault_ || (cut_short && plainly_far(point))) return;
-    if (descent.steps() > most_steps_on_a_quadratic) choice_.hessian.reset();
-    finding_ = check(sampler_, point, std::exchange(choice_.hessian, {}));
+    if (descent.steps() > most_steps_on_a_quadratic) choice_.learnt.hessian.reset();
+    finding_ = check(sampler_, point, std::exchange(choice_.learnt, {}));
     if (!cut_short || finding_->kind == Finding::Kind::minimum)
       fault_ = find_wrong_gradient(sampler_, point, options_.names);
   }

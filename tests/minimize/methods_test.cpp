@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <thalweg/base/random.hpp>
 #include <thalweg/descent/methods.hpp>
 #include <thalweg/minimize/minimize.hpp>
 
@@ -114,6 +115,43 @@ TEST(Default, SolvesManyParametersInMixedUnitsAndSaysWhatTheCheckCovered) {
       EXPECT_EQ(result.message.find("budget") != std::string::npos, n > 300);
     }
   }
+}
+
+TEST(Default, EvensOutAHessianWhoseDiagonalDominates) {
+  const Objective objective{.loss_and_gradient = [](ConstSpan x, Span gradient) {
+    double loss = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double weight = 1 + static_cast<double>(i) / 2;
+      loss += weight * std::cosh(x[i] - 1);
+      gradient[i] = weight * std::sinh(x[i] - 1);
+    }
+    return loss;
+  }};
+  const Result result = minimize(objective, Vector(1000));
+  EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+  for (const double value : result.parameters) ASSERT_NEAR(value, 1, 1e-6);
+  EXPECT_LT(result.steps, 20U);
+}
+
+// The rounding of 30,000 additions is many times that of one, and must not pass for a way down.
+TEST(Default, ConvergesOnALongSumOfManyParameters) {
+  constexpr std::size_t size = 400, terms = 30'000;
+  const Objective objective{.loss_and_gradient = [](ConstSpan x, Span gradient) {
+    Random random(1);
+    std::ranges::fill(gradient, 0);
+    double loss = 0;
+    for (std::size_t k = 0; k < terms; ++k) {
+      const std::size_t i = random.below(size), j = random.below(size);
+      const double miss = x[i] + x[j] / 2 - random.uniform(-1, 2);
+      loss += miss * miss;
+      gradient[i] += 2 * miss;
+      gradient[j] += miss;
+    }
+    return loss;
+  }};
+  const Result result = minimize(objective, Vector(size));
+  EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+  EXPECT_LT(result.evaluations, 200U);
 }
 
 TEST(Default, MovesOffASaddleAmongManyParameters) {

@@ -1,0 +1,20 @@
+#pragma once
+#include "descent/second_derivatives.hpp"
+
+namespace thalweg {
+
+/// The diagonal U that evens out the rows of U H U, for a Hessian that is too large to form. It comes from a
+/// few products with random vectors (Bradley and Murray, 2011).
+struct EstimatedUnits {
+  /// Goes on from `first`, if that is not empty.
+  EstimatedUnits(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random,
+                 Vector first = {});
+
+  Vector units;
+  bool changed = false;
+  /// The diagonal dominates, so the estimate is sharp and evens out every row. A rough one would break up
+  /// clusters of eigenvalues for no gain, so it only evens out differences of more than thirtyfold.
+  bool sharp = false;
+};
+
+}  // namespace thalweg
