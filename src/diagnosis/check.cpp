@@ -93,7 +93,7 @@ std::optional<Directions> check_densely(Sampler& sampler, SecondDerivatives& sec
     if (passes(closer)) return {};
     if (closer.asymmetry < model.asymmetry) model = std::move(closer);
   }
-  return principal_directions(second, finding.best, std::move(model));
+  return principal_directions(second, sampler.start(), finding.best, std::move(model));
 }
 
 Finding check_along_lines(Sampler& sampler, const Sample& point, Learnt earlier = {}) {
@@ -144,7 +144,8 @@ void follow_the_bend(Sampler& sampler, Finding& finding) {
 
 Finding check(Sampler& sampler, const Sample& point, Learnt earlier) {
   Finding finding = check_along_lines(sampler, point, std::move(earlier));
-  if (finding.kind == Finding::Kind::minimum && !finding.bend.empty()) follow_the_bend(sampler, finding);
+  const bool level = finding.kind == Finding::Kind::minimum || finding.kind == Finding::Kind::tail;
+  if (level && !finding.bend.empty()) follow_the_bend(sampler, finding);
   return finding;
 }
 

@@ -12,6 +12,11 @@ namespace {
 
 constexpr int mixtures = 6;
 
+// Whether a parabola of this curvature rises next to nothing over a length that the run has come.
+bool is_soft(double curvature, double length, const Sample& start, const Sample& at) {
+  return curvature * length * length < 1e-9 * (start.loss - at.loss);
+}
+
 void multiply_each(Span values, ConstSpan factors) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] *= factors[i];
 }
@@ -76,9 +81,27 @@ void add_slackest_axes(Directions& directions, const Sample& at, ConstSpan units
   }
 }
 
+void add_way_back(Directions& directions, const Eigenpairs& pairs, ConstSpan units, double gentle,
+                  const Sample& start, const Sample& at) {
+  const std::size_t n = at.size();
+  Vector way(n), direction(n);
+  for (std::size_t i = 0; i < n; ++i) way[i] = at.is_held(i) ? 0 : (start.x[i] - at.x[i]) / units[i];
+  directions.soft_way_back.resize(n);
+  for (std::size_t k = 0; k < n; ++k) {
+    for (std::size_t i = 0; i < n; ++i) direction[i] = at.is_held(i) ? 0 : pairs.vectors(k, i) * units[i];
+    const double curvature = pairs.values[k], length = dot(pairs.vectors.row(k), way);
+    if (curvature <= gentle || is_soft(curvature, length, start, at)) {
+      add_scaled(directions.soft_way_back, length, direction);
+    } else {
+      scale(directions.stiff_walls.emplace_back(direction), 1 / std::sqrt(curvature));
+    }
+  }
+}
+
 }  // namespace
 
-Directions principal_directions(SecondDerivatives& second, const Sample& at, LocalModel model) {
+Directions principal_directions(SecondDerivatives& second, const Sample& start, const Sample& at,
+                                LocalModel model) {
   const std::size_t n = at.size();
   bool graded = false;
   // A unit diagonal hides a parameter that has almost no curvature. Count it as part of the valley.
@@ -115,6 +138,7 @@ Directions principal_directions(SecondDerivatives& second, const Sample& at, Loc
     directions.lines.push_back({std::move(direction), curvature * free_share, curvature <= gentle});
   }
   add_mixtures(directions.lines, model.sizes);
+  add_way_back(directions, pairs, model.units, gentle, start, at);
   const bool curves_down = pairs.values.front() < -gentle;
   directions.lines.insert(directions.lines.begin() + (curves_down ? 1 : 0), std::move(newton));
   return directions;
@@ -167,6 +191,11 @@ Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Findi
     if (finding.error <= tolerance_of(sampler)) break;
   }
   add_slackest_axes(directions, point, units, sizes);
+  for (std::size_t i = 0; i < n; ++i) {
+    const double length = point.is_held(i) ? 0 : sampler.start().x[i] - point.x[i];
+    directions.soft_way_back.push_back(
+        is_soft(directions.curvatures[i], length, sampler.start(), point) ? length : 0);
+  }
   finding.products = sampler.evaluations() - before;
   return directions;
 }

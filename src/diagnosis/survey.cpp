@@ -64,6 +64,7 @@ class Survey {
     if (finding_.products == 0 && (!kinked.empty() || !sampler_.has_gradient())) add_axes();
     if (const auto kind = examine_lines()) return *kind;
     if (const auto kind = examine_the_way_here()) return *kind;
+    if (const auto kind = examine_the_way_back()) return *kind;
     const std::size_t n = sizes_.size();
     // On a line, a rise on both sides is proof enough.
     if (!kinked.empty() && n - static_cast<std::size_t>(std::ranges::count(finding_.best.held, 1)) > 1) {
@@ -118,8 +119,31 @@ class Survey {
     return examine(way);
   }
 
+  // At the end of a tail the Hessian shows walls that are themselves all but level, and lead the other walks
+  // astray.
+  std::optional<Kind> examine_the_way_back() {
+    Vector& back = directions_.soft_way_back;
+    const double reach = relative_length(back, sizes_);
+    if (!std::isnormal(reach) || share_of_span(back) < open_share) return {};
+    scale(back, 1 / reach);
+    const Walker::Walk walk = walker_.walk(back, 0, directions_.stiff_walls);
+    if (walk.fell && has_moved()) return blame(Kind::lower, back);
+    const bool starts_level = walk.end == End::wall && walk.level * share_of_span(back) > 1e-5;
+    if (starts_level && walker_.rises_like_a_tail(back, walk, directions_.stiff_walls))
+      return blame(Kind::tail, back);
+    return {};
+  }
+
   void leave_open(ConstSpan direction) {
     for (const std::size_t i : parameters_along(sampler_, best().x, direction, 1e-3)) open_.insert(i);
+  }
+
+  // Unlike its size, the span of a parameter does not shrink as it nears zero.
+  double share_of_span(ConstSpan move) const {
+    double share = 0;
+    for (std::size_t i = 0; i < move.size(); ++i)
+      share = std::max(share, std::abs(move[i]) / std::max(sizes_[i], sampler_.unit(i)));
+    return share;
   }
 
   bool has_moved() const {
@@ -178,10 +202,7 @@ class Survey {
       if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended, walls))
         return blame(Kind::tail, direction);
     }
-    double share = 0;
-    for (std::size_t i = 0; i < direction.size(); ++i) {
-      share = std::max(share, std::abs(direction[i]) / std::max(sizes_[i], sampler_.unit(i)));
-    }
+    const double share = share_of_span(direction);
     const double level = std::max(first.level, second.level);
     if (level * share > std::max(open_share, 30 * tolerance_of(sampler_))) {
       leave_open(direction);

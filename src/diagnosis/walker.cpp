@@ -287,7 +287,7 @@ bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Wall
   // Where the rise passes three heights, each a hundred times the last. Up a power, the gaps widen.
   // A first height finds the smallest rise that the loss can show at all.
   std::array<double, 4> lengths{};
-  double height = 10 * clear_rise * noise_at(best_), near = 0, far = walk.length;
+  double height = 10 * clear_rise * noise_at(best_), near = 0, far = walk.length, last = infinity;
   const auto below = [&](double length) {
     visit(direction, length, walls);
     return trial_.loss - best_.loss < height;
@@ -298,11 +298,13 @@ bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Wall
       near = std::exchange(far, 1.5 * far);
     }
     double top = far;
-    while (top - near > 1e-11 * top && top > epsilon) {
+    // A gap is needed to a hundredth.
+
+    while (top - near > std::max(1e-11 * top, 1e-2 * (near - last)) && top > epsilon) {
       const double middle = (near + top) / 2;
       (below(middle) ? near : top) = middle;
     }
-    length = near;
+    last = length = near;
     visit(direction, top, walls);
     height = 100 * std::max(height, trial_.loss - best_.loss);
   }
