@@ -150,6 +150,9 @@ def sparse() -> Iterator[Row]:
     yield compare("Lasso", "sparse, 20,000 × 1,000", x, y["quantity"], 2, alpha=1e-4)
     x, y = one_hot_table(50_000, (300, 200, 100, 20))
     yield compare("LinearRegression", "50,000 rows, four one-hot factors", x, y["quantity"], 2)
+    groups = scipy.sparse.eye_array(30, format="csr")[np.arange(300) // 10]
+    x = scipy.sparse.hstack([x, x[:, :300] @ groups], "csr")
+    yield compare("LinearRegression", "50,000 rows, nested one-hot factors", x, y["quantity"], 2)
     x, y = sparse_table(4000, 50_000, 60)
     yield compare("Ridge", "sparse, 4,000 × 50,000", x, y["quantity"], 2, tight=1e-6)
     yield compare("LogisticRegression", "sparse, 4,000 × 50,000", x, y["class"], 2, tight=1e-7)

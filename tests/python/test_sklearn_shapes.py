@@ -187,7 +187,8 @@ def factors(random, rows, *levels):
         ("numbers", "conjugate gradients"),
         ("empty", "conjugate gradients"),
         ("no first level", "conjugate gradients"),
-        ("nested", "one factorisation"),
+        ("nested", "conjugate gradients"),
+        ("nested twice", "conjugate gradients"),
         ("copy", "one factorisation"),
     ],
 )
@@ -199,6 +200,7 @@ def test_one_hot_factors_get_the_shortest_fit_whatever_else_they_depend_on(extra
         "empty": np.zeros((2000, 2)),
         "no first level": other[:, 1:],
         "nested": first.reshape(2000, 3, 50).sum(axis=2),
+        "nested twice": np.hstack([first.reshape(2000, count, -1).sum(axis=2) for count in (1, 30, 75)]),
         "copy": first[:, :1],
     }[extra]
     design, weights = np.hstack([first, middle, second, third]), random.integers(0, 4, 2000)
@@ -226,6 +228,47 @@ def test_a_large_sparse_lasso_still_names_a_column_that_another_can_stand_in_for
     y = design @ np.cos(np.arange(700))
     assert "stand in" not in ours.Lasso(1e-5).fit(design, y).message_
     assert "stand in" in ours.Lasso(1e-5).fit(design[:, [*range(700), 0]], y).message_
+
+
+@pytest.mark.parametrize("family", ["linear", "logistic"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_zero_takes_over_from_its_near_twin_after_a_warm_start(seed, family):
+    """The twin is a little longer, so it gives the same scores for less penalty."""
+    random = np.random.default_rng(seed)
+    design = scipy.sparse.random_array((6000, 900), density=0.012, format="csc", rng=random)
+    y = design @ np.r_[4, random.normal(size=899)] + random.normal(size=6000)
+    model = ours.Lasso(3e-4, warm_start=True)
+    if family == "logistic":
+        model, y = ours.LogisticRegression(l1_ratio=1, warm_start=True), y + 3 * random.normal(size=6000) > 0
+    for factor in (0, 1 + 1e-8):
+        model.fit(scipy.sparse.hstack([design, factor * design[:, [0]]], "csr"), y)
+    assert model.outcome_ == "converged"
+    assert model.coef_.ravel()[0] == 0 < model.coef_.ravel()[-1]
+
+
+@pytest.mark.parametrize("apart", [1e-3, 1e-7])
+def test_nearly_collinear_columns_among_thousands_get_their_coefficients(apart):
+    random = np.random.default_rng(7)
+    design = scipy.sparse.random_array((30_000, 2500), density=0.002, format="csc", rng=random)
+    y = design @ random.normal(size=2500) + random.normal(size=30_000)
+    extra = design[:, [0]]
+    extra.data *= random.normal(size=extra.nnz)
+    plain, near = (
+        ours.LinearRegression().fit(scipy.sparse.hstack([design, last], "csr"), y)
+        for last in (extra, design[:, [0]] + apart * extra)
+    )
+    assert "random probe" in plain.message_
+    assert near.outcome_ == "converged"
+    assert_allclose(near.coef_[-1] * apart, plain.coef_[-1], atol=1e-6)
+
+
+def test_thousands_of_empty_levels_get_zero_and_cost_no_factor_of_their_own():
+    random = np.random.default_rng(0)
+    level, y = np.arange(40_000) % 10_000, random.normal(size=40_000)
+    found = ours.LinearRegression().fit(scipy.sparse.eye_array(20_000, format="csr")[2 * level], y)
+    means = np.bincount(level, y) / 4
+    assert_allclose(found.coef_[::2], means - means.mean(), atol=1e-9)
+    assert not found.coef_[1::2].any()
 
 
 def test_a_warm_start_drops_the_coefficient_of_a_column_that_has_become_empty():

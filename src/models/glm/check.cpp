@@ -14,6 +14,7 @@ namespace thalweg::glm {
 namespace {
 
 constexpr double longest_reach = 1e-3;
+constexpr double least_shrinkage = 1e-3;  ///< Of the residual of an estimated Newton step.
 
 // A typical row's slope over the root of its curvature.
 double dispersion(const Iterate& point) { return std::sqrt(2 * point.rows.loss); }
@@ -44,6 +45,24 @@ void judge_reach(Check& check, double reach) {
   check.runaway = !(reach < 0.1);
   check.error =
       std::max(check.error, std::isnan(reach) ? infinity : reach / longest_reach * Check::tolerance);
+}
+
+// A Newton step leads to the minimum only if every sign stays, and every zero is still held by its penalty
+// afterwards. A zero that is not may be the near twin of a column in use, and take all of its coefficient.
+// `doubt` bounds the step's own error, in the norm of the Hessian.
+bool keeps_its_signs(const Problem& problem, const Iterate& point, const LinearSolve& step,
+                     const Diagonal& diagonal, double doubt) {
+  for (std::size_t j = 0; j < problem.l1.size(); ++j) {
+    if (!problem.l1[j].exists() || problem.held[j]) continue;
+    const double from = point.theta[j], to = from - step.solution[j];
+    if (to * (from != 0 ? from : -point.gradient[j]) < 0) return false;
+    if (to != 0) continue;
+    const double curvature =
+        diagonal.curvature(j) + diagonal.mean(j) * diagonal.mean(j) * diagonal.row_curvature();
+    if (problem.l1[j].slack(point.gradient[j] + step.remainder[j]) < 2 * doubt * std::sqrt(curvature))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -95,7 +114,8 @@ Check check_by_probe(Problem& problem, const Iterate& point, const LinearSolve& 
   // The Newton step is the solution plus H⁻¹ times the residual, to which the bound applies.
   const double noise = gradient_noise(problem, point) * std::sqrt(static_cast<double>(problem.size()));
   const double rest = (step.residual + noise) / step.least_curvature;
-  if (!std::isfinite(rest)) return {};
+  const double doubt = rest * std::sqrt(step.least_curvature);
+  if (!std::isfinite(rest) || !keeps_its_signs(problem, point, step, diagonal, doubt)) return {};
   const Vector inverses = diagonal.inverse_diagonal();
   Check check{0, Check::Basis::probe, step.products};
   for (std::size_t j = 0; j < problem.size(); ++j) {
@@ -111,9 +131,13 @@ Check check_by_estimate(Problem& problem, const Iterate& point, ConstSpan slope,
                         const Flags& fixed) {
   // The scores' own rounding counts here too: it need not lie where the Hessian can reach it.
   const double noise = 100 * (gradient_noise(problem, point) + epsilon * problem.unit());
-  const LinearSolve step =
-      solve_with_hessian(problem, point.theta, diagonal, fixed, {slope.begin(), slope.end()}, 1e-3, noise);
-  Check check{step.finished ? 0 : infinity, Check::Basis::estimate, step.products};
+  // Nearly collinear columns show only in the last digits of the slope. An L1 penalty drops one of them.
+  const double tolerance = problem.l1.empty() ? 0 : least_shrinkage;
+  const LinearSolve step = solve_with_hessian(problem, point.theta, diagonal, fixed,
+                                              {slope.begin(), slope.end()}, tolerance, noise);
+  const bool solved =
+      step.finished || step.residual <= least_shrinkage * diagonal.inverse_length(slope, fixed);
+  Check check{solved ? 0 : infinity, Check::Basis::estimate, step.products};
   for (std::size_t j = 0; j < problem.size(); ++j) {
     if (step.solution[j] == 0) continue;
     const double size = size_of(problem, point.theta[j], diagonal.curvature(j), diagonal.row_curvature());

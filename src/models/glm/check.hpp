@@ -40,8 +40,8 @@ Check check_by_factor(Problem& problem, const Iterate& point, ConstSpan slope, F
                       const Origin& origin);
 /// Needs an L2 penalty.
 Check check_by_penalty(Problem& problem, const Iterate& point, ConstSpan slope, const Diagonal& diagonal);
-/// `step` is a finished `solve_with_probe` for the slope. In a linear model its solution may be empty, if
-/// `residual` is the slope's.
+/// `step` is a finished `solve_with_probe` for the slope. In plain least squares its solution may be empty,
+/// if `residual` is the slope's.
 Check check_by_probe(Problem& problem, const Iterate& point, const LinearSolve& step,
                      const Diagonal& diagonal);
 Check check_by_estimate(Problem& problem, const Iterate& point, ConstSpan slope, const Diagonal& diagonal,

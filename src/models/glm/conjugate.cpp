@@ -7,6 +7,7 @@
 #include <thalweg/base/random.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
+#include "models/glm/conjugate_gradients.hpp"
 #include "models/glm/sparse_sweep.hpp"
 
 namespace thalweg::glm {
@@ -19,51 +20,6 @@ constexpr double solved_probe = 1e-7;
 constexpr double share_of_slope = 0.9;
 // Far above what rounding can make up.
 constexpr double least_credible_curvature = 1e-5;
-
-class ConjugateGradients {
- public:
-  ConjugateGradients(const Diagonal& diagonal, const Flags& fixed, Vector b)
-      : diagonal_(diagonal),
-        fixed_(fixed),
-        residual_(std::move(b)),
-        solution_(residual_.size()),
-        direction_(residual_.size()),
-        eased_(residual_.size()) {
-    turn();
-  }
-
-  ConstSpan direction() const { return direction_; }
-  double residual() const { return std::sqrt(std::abs(square_)); }
-  /// |p′(0)|, which is the solution's part along a direction with no curvature and a residual of 1.
-  double slope_at_zero() const { return flat_solution_; }
-  Vector solution() && { return std::move(solution_); }
-
-  /// `bent` is H times the direction. Returns false if that has no curvature.
-  bool step(ConstSpan bent) {
-    const double curvature = dot(direction_, bent), length = square_ / curvature;
-    if (!(curvature > 0)) return false;
-    add_scaled(solution_, length, direction_);
-    add_scaled(residual_, -length, bent);
-    flat_solution_ += length * flat_direction_;
-    turn();
-    return true;
-  }
-
- private:
-  void turn() {
-    copy(eased_, residual_);
-    diagonal_.solve(eased_, fixed_);
-    const double previous = std::exchange(square_, dot(residual_, eased_));
-    step_from(direction_, eased_, square_ / previous, direction_);
-    flat_direction_ = 1 + square_ / previous * flat_direction_;
-  }
-
-  const Diagonal& diagonal_;
-  const Flags& fixed_;
-  Vector residual_, solution_, direction_, eased_;
-  double square_ = infinity;
-  double flat_solution_ = 0, flat_direction_ = 0;
-};
 
 // Products of a sparse problem's Hessian with two vectors, in about the time of one.
 class TwoProducts {
@@ -116,15 +72,14 @@ class TwoProducts {
 LinearSolve solve_with_hessian(Problem& problem, ConstSpan theta, const Diagonal& diagonal,
                                const Flags& fixed, Vector b, double tolerance, double noise) {
   Vector bent(b.size());
-  ConjugateGradients run(diagonal, fixed, std::move(b));
+  ConjugateGradients run(std::move(b), [&](Span v) { diagonal.solve(v, fixed); });
   const double goal = std::max(tolerance * run.residual(), noise);
   std::size_t products = 0;
   for (; run.residual() > goal && products < most_products; ++products) {
     problem.hessian_product(theta, run.direction(), bent);
     if (!run.step(bent)) break;
   }
-  const double residual = run.residual();
-  return {std::move(run).solution(), residual <= goal, products, residual};
+  return {run.solution(), run.residual() <= goal, products, run.residual()};
 }
 
 Probe::Probe(const Problem& problem, double affordable)
@@ -139,7 +94,8 @@ LinearSolve solve_with_probe(Problem& problem, ConstSpan theta, const Diagonal& 
   const std::size_t size = b.size();
   diagonal.spread(probe.draws, fixed);
   if (!all_finite(probe.draws)) return {};  // A free coefficient has no curvature.
-  ConjugateGradients run(diagonal, fixed, std::move(b)), rider(diagonal, fixed, std::move(probe.draws));
+  const auto precondition = [&](Span v) { diagonal.solve(v, fixed); };
+  ConjugateGradients run(std::move(b), precondition), rider(std::move(probe.draws), precondition);
   TwoProducts products(problem, theta);
   const double rounding = 1e-13 * run.residual();
   const auto& interrupted = problem.options.descent.interrupted;
@@ -152,7 +108,7 @@ LinearSolve solve_with_probe(Problem& problem, ConstSpan theta, const Diagonal& 
     if (!(least > least_credible_curvature && least < infinity) || (alone && interrupted && interrupted()))
       break;
     if (rider.residual() <= solved_probe && residual <= std::max(enough * least, rounding))
-      return {std::move(run).solution(), true, count, residual, least};
+      return {run.solution(), true, count, residual, least, run.remainder()};
   }
   return {};
 }

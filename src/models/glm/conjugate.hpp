@@ -15,6 +15,7 @@ struct LinearSolve {
   std::size_t products = 0;
   double residual = 0;         ///< √(rᵀM⁻¹r)
   double least_curvature = 0;  ///< From a probe: H is at least this times M.
+  Vector remainder;            ///< From a probe: b − H x, for the fixed coefficients too.
 };
 
 /// Finishes when the residual has shrunk by `tolerance`, or to `noise`, and gives up after `most_products`.

@@ -74,6 +74,12 @@ void Diagonal::solve(Span v, const Flags& fixed) const {
   }
 }
 
+double Diagonal::inverse_length(ConstSpan v, const Flags& fixed) const {
+  Vector eased(v.begin(), v.end());
+  solve(eased, fixed);
+  return std::sqrt(std::abs(dot(v, eased)));
+}
+
 double Diagonal::fitting_scale(ConstSpan move, ConstSpan change, const Flags& fixed, Span scratch) const {
   copy(scratch, change);
   solve(scratch, fixed);

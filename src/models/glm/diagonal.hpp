@@ -12,6 +12,8 @@ class Diagonal {
 
   /// v <- H⁻¹ v among the coefficients that are not `fixed`, and zero for those that are.
   void solve(Span v, const Flags& fixed) const;
+  /// √(vᵀH⁻¹v), likewise.
+  double inverse_length(ConstSpan v, const Flags& fixed) const;
   /// The multiple of H⁻¹ that best takes a change of the gradient to the move that made it.
   double fitting_scale(ConstSpan move, ConstSpan change, const Flags& fixed, Span scratch) const;
 

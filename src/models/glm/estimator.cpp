@@ -53,7 +53,6 @@ void shorten(GlmFit& fit, const Observations& data, const GlmOptions& options) {
   if (!glm::Slots::of(problem).fit_in_memory()) return;
   glm::Shortener flat(problem);
   glm::hold_flat_coefficients(problem, [&](std::size_t, ConstSpan direction) { flat.add(direction); });
-  if (flat.empty()) return;
   flat.shorten(fit.parameters);
   fit.message.erase(std::min(fit.message.find(" Held at zero"), fit.message.size()));
 }

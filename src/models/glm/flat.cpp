@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "models/glm/diagonal.hpp"
@@ -137,6 +138,25 @@ void hold_constant_columns(Problem& problem, Span theta) {
       problem.held[index] = true;
       theta[index] = 0;
     }
+  }
+}
+
+void Shortener::add(ConstSpan direction) {
+  // Thousands of levels may be empty, and the factor of the directions takes the square of their number.
+  if (std::ranges::count_if(direction, [](double part) { return part != 0; }) == 1) return;
+  directions_.resize(directions_.size() + problem_.user_size());
+  problem_.to_user(direction, Span(directions_).last(problem_.user_size()));
+}
+
+void Shortener::shorten(Span coefficients) const {
+  if (directions_.empty()) return;
+  const std::size_t run = problem_.user_size(), columns = problem_.design.columns;
+  const MatrixView<const double> flat{directions_.data(), directions_.size() / run, run};
+  const PivotedQr factor(flat.middle_columns(0, columns).transposed());
+  for (std::size_t first = 0; first < coefficients.size(); first += run) {
+    const Span own = coefficients.subspan(first, run);
+    const Vector parts = factor.solve(own.first(columns));
+    for (std::size_t k = 0; k < parts.size(); ++k) add_scaled(own, -parts[k], flat.row(k));
   }
 }
 

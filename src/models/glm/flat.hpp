@@ -22,4 +22,20 @@ void hold_redundant_columns(Problem& problem, Span theta);
 /// The same for constant columns alone, where there are too many coefficients to find the others.
 void hold_constant_columns(Problem& problem, Span theta);
 
+/// Gathers directions that change no prediction, and moves coefficients along them to where they are
+/// shortest.
+class Shortener {
+ public:
+  explicit Shortener(const Problem& problem) : problem_(problem) {}
+
+  /// Of the standard coefficients. That of a constant column is skipped, so its coefficient must be zero.
+  void add(ConstSpan direction);
+  /// For the user's coefficients of any number of outputs.
+  void shorten(Span coefficients) const;
+
+ private:
+  const Problem& problem_;
+  Vector directions_;
+};
+
 }  // namespace thalweg::glm

@@ -270,6 +270,18 @@ Check LassoStepper::check_by_root() {
   return check;
 }
 
+// What is left of the Newton step could pull a zero out of its rest. That zero may be the near twin of a
+// column in use, and take all of its coefficient, so the run needs more digits to tell.
+bool LassoStepper::a_zero_is_in_doubt(Factor& factor) const {
+  Vector slope = slope_;
+  const double left = factor.inverse_form(slope);
+  if (is_stuck() || left <= 1e-24 * unit_decrement()) return false;
+  const Vector diagonal = hessian_->diagonal(problem_.size());
+  return std::ranges::any_of(hessian_->slots.others, [&](std::size_t j) {
+    return rests_at_zero(j) && problem_.l1[j].slack(here_.gradient[j]) < 2 * std::sqrt(left * diagonal[j]);
+  });
+}
+
 // A zero whose gradient is within its penalty is where it should be. The others get the usual bound.
 Check LassoStepper::check_support() {
   if (!covers_every_slope()) return {};
@@ -291,6 +303,7 @@ Check LassoStepper::check_support() {
                                 {model_rows(), sampled_ ? static_cast<double>(stride_) : 1, model_theta_});
   // Along a flat floor nothing but rounding may be left of the slope.
   if (!open.empty()) check.error = std::max(check.error, 1e5 * std::sqrt(open_decrement / unit_decrement()));
+  if (check.passed() && a_zero_is_in_doubt(factor)) return {};
   check.open = open;
   check.open.insert(check.open.end(), shifts.begin(), shifts.end());
   return check;

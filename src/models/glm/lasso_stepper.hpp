@@ -26,6 +26,7 @@ class LassoStepper final : public ModelStepper {
 
   bool is_exact() const;
   Check check_support();
+  bool a_zero_is_in_doubt(Factor& factor) const;
   Check check_by_root();
   void aim_by_root();
   bool rests_at_zero(std::size_t j) const {

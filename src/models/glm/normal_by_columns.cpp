@@ -8,7 +8,6 @@
 #include "least_squares/spectrum.hpp"
 #include "models/glm/flat.hpp"
 #include "models/glm/normal_equations.hpp"
-#include "models/glm/shortest.hpp"
 
 namespace thalweg::glm {
 namespace {

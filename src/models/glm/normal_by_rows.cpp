@@ -34,8 +34,7 @@ class RowEquations {
               Vector(targets.columns)} {
     for (std::size_t k = 0; k < b_.rows(); ++k) {
       for (std::size_t i = 0; i < size_; ++i) b_(k, i) = targets(i, k);
-      means_[k] = system_.centring.apply(b_.row(k));
-      means_[k] += system_.centring.project(b_.row(k));  // What rounding left of a large mean.
+      means_[k] = system_.centre_targets(b_.row(k));
       fits_.start_losses[k] = mean_square(b_.row(k)) + means_[k] * means_[k];
     }
   }

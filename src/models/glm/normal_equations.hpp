@@ -15,7 +15,7 @@ struct LinearFits {
   Vector start_losses;
   double error = 0;  ///< Relative, and the largest of any target.
   std::string_view method = "cholesky";
-  bool bounded = false;  ///< `error` bounds that of the coefficients, as a `Check` does.
+  bool probed = false;  ///< `error` is that of a `check_by_probe`.
 };
 
 /// From one factor of the Hessian. Of several fits it finds the shortest.
@@ -23,7 +23,7 @@ std::optional<LinearFits> solve_by_columns(Problem& problem, MatrixView<const do
 
 /// For the problem's own targets, a sparse design and no penalty, by conjugate gradients with a `Probe`.
 /// There is no answer either if a factor would cost less, or if columns depend on each other in any way but
-/// as the levels of one-hot factors. The coefficients are the shortest.
+/// by `OneHotShifts`. The coefficients are the shortest.
 std::optional<LinearFits> solve_by_products(Problem& problem);
 
 /// With the coefficients as a sum of the rows: from one factor of the rows' products with each other or,

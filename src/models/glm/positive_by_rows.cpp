@@ -25,14 +25,13 @@ class DualNewton {
         system_(problem),
         ridge_(system_.ridge),
         b_(problem.data.targets.begin(), problem.data.targets.end()),
-        mean_(system_.centring.apply(b_)),
+        mean_(system_.centre_targets(b_)),
         u_(b_.size()),
         residual_(b_.size()),
         move_(b_.size()),
         pulls_(problem.design.columns),
         pull_move_(pulls_.size()),
         x_(pulls_.size()) {
-    mean_ += system_.centring.project(b_);  // What rounding left of a large mean.
     system_.in_use.resize(x_.size());
     if (system_.rows.is_dense()) products_ = Matrix(u_.size(), u_.size());
   }

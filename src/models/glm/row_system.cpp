@@ -7,6 +7,7 @@
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "base/huge_pages.hpp"
+#include "models/glm/conjugate_gradients.hpp"
 
 namespace thalweg::glm {
 namespace {
@@ -21,6 +22,11 @@ RowSystem::RowSystem(const Problem& problem)
       ridge(problem.options.l2 * static_cast<double>(problem.design.rows)),
       problem_(problem),
       size_(problem.design.rows) {}
+
+double RowSystem::centre_targets(Span y) const {
+  const double mean = centring.apply(y);
+  return mean + centring.project(y);  // What rounding left of a large mean.
+}
 
 bool RowSystem::factorise(Matrix& products, double least_pivot) const {
   const ConstSpan factors = centring.factors();
@@ -76,26 +82,26 @@ bool RowSystem::iterate(ConstSpan b, double goal, Span u) {
   std::ranges::fill(u, 0.0);
   const double length = norm(b);
   if (length == 0) return true;
-  Vector residual(size_), direction(size_), bent(size_), scratch;
+  Vector unit(size_), bent(size_), scratch;
+  add_scaled(unit, 1 / length, b);
   resize_large(scratch, problem_.design.columns);
-  const Vector inverses = inverse_diagonal();
-  add_scaled(residual, 1 / length, b);
+  ConjugateGradients run(std::move(unit), [&, inverses = inverse_diagonal()](Span v) {
+    for (std::size_t i = 0; i < size_; ++i) v[i] *= inverses[i];
+    centring.project(v);
+  });
   const auto& interrupted = problem_.options.descent.interrupted;
-  double previous = infinity, next_digit = 0.1;
+  double next_digit = 0.1;
   for (std::size_t steps = 0; steps < most_steps_for_a_digit && !(interrupted && interrupted()); ++steps) {
-    for (std::size_t i = 0; i < size_; ++i) bent[i] = inverses[i] * residual[i];
-    centring.project(bent);
-    const double left = dot(residual, bent);
-    step_from(direction, bent, left / std::exchange(previous, left), direction);
-    copy(bent, direction);
+    copy(bent, run.direction());
     products(bent, scratch);
     centring.apply(bent);
-    add_scaled(bent, ridge, direction);
-    const double amount = left / dot(direction, bent);
-    add_scaled(u, amount * length, direction);
-    add_scaled(residual, -amount, bent);
-    const double size = norm(residual);
-    if (!(size > goal && size < 1e6)) return size <= goal;
+    add_scaled(bent, ridge, run.direction());
+    const double size = run.step(bent) ? norm(run.remainder()) : infinity;
+    if (size <= goal) {
+      add_scaled(u, length, run.solution());
+      return true;
+    }
+    if (!(size < 1e6)) break;
     if (size < next_digit) steps = 0, next_digit = size / 10;
   }
   return false;

@@ -9,6 +9,8 @@ class RowSystem {
  public:
   explicit RowSystem(const Problem& problem);
 
+  /// From y to b. Returns the mean of y.
+  double centre_targets(Span y) const;
   /// From AAᵀ to the factor. Returns false if a pivot's square is under this share of its entry of F AAᵀ F.
   bool factorise(Matrix& products, double least_pivot) const;
   /// By conjugate gradients, to a relative residual of `goal`. Returns false if they crawl.

@@ -1,6 +1,5 @@
 #include "models/glm/shortest.hpp"
 
-#include <thalweg/kernels/qr.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/least_squares/solve.hpp>
 
@@ -21,23 +20,6 @@ Matrix centred_rows(const WideRows& rows, ConstSpan factors, ConstSpan means) {
 }
 
 }  // namespace
-
-void Shortener::add(ConstSpan direction) {
-  directions_.resize(directions_.size() + problem_.user_size());
-  problem_.to_user(direction, Span(directions_).last(problem_.user_size()));
-}
-
-void Shortener::shorten(Span coefficients) const {
-  if (empty()) return;
-  const std::size_t run = problem_.user_size(), columns = problem_.design.columns;
-  const MatrixView<const double> flat{directions_.data(), directions_.size() / run, run};
-  const PivotedQr factor(flat.middle_columns(0, columns).transposed());
-  for (std::size_t first = 0; first < coefficients.size(); first += run) {
-    const Span own = coefficients.subspan(first, run);
-    const Vector parts = factor.solve(own.first(columns));
-    for (std::size_t k = 0; k < parts.size(); ++k) add_scaled(own, -parts[k], flat.row(k));
-  }
-}
 
 GlmFit fit_shortest(Problem& problem) {
   const GlmOptions& options = problem.options;

@@ -1,14 +1,12 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include <thalweg/base/wording.hpp>
 #include <thalweg/kernels/vector_ops.hpp>
 #include <thalweg/models/estimator.hpp>
 
 #include "models/glm/hessian.hpp"
 #include "models/glm/normal_equations.hpp"
 #include "models/glm/sample.hpp"
+#include "models/glm/verdict.hpp"
 
 namespace thalweg {
 namespace {
@@ -41,10 +39,9 @@ bool is_better_alone(const DesignView& design, const GlmOptions& options) {
 }
 
 std::string message_of(const glm::LinearFits& fits) {
-  const std::string error = rounded(std::max(fits.error, 1e-15), 1);
-  if (fits.bounded)
-    return fmt::format("Solved by conjugate gradients: no coefficient is off by more than a relative {}.",
-                       error);
+  if (fits.probed)
+    return "Solved by conjugate gradients: " + glm::bound_text(fits.error, glm::Check::Basis::probe);
+  const std::string error = glm::error_text(fits.error);
   return fits.method == "cg"
              ? fmt::format("Solved by conjugate gradients, to a relative residual of {}.", error)
              : fmt::format("Solved by one factorisation, to a relative error of about {}.", error);

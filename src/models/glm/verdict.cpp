@@ -25,19 +25,22 @@ std::string listed_columns(const Problem& problem, const Indices& columns) {
 
 std::string converged_text(const GlmFit& fit, const Check& check) {
   const std::string steps = counted(fit.steps, "step");
-  // No bound holds below the rounding of the coefficients themselves.
-  const std::string error = rounded(std::max(check.error, 1e-15), 1);
+  const std::string error = error_text(check.error);
   if (check.basis == Check::Basis::exact) {
     return fmt::format("Converged in {}, to a relative residual of {}. Other coefficients may fit as well.",
                        steps, error);
   }
   if (check.basis != Check::Basis::estimate) {
-    return fmt::format("Converged in {}: no coefficient is off by more than a relative {}.", steps, error);
+    return fmt::format("Converged in {}: {}", steps, bound_text(check.error, check.basis));
   }
-  return fmt::format(
-      "Converged in {}: one more Newton step, found with {}, would change no coefficient by more than a "
-      "relative {}. There are too many coefficients to look for collinear columns.",
-      steps, counted(check.products, "Hessian-vector product"), error);
+  const std::string finding =
+      check.products == 0
+          ? "only rounding is left of the gradient"
+          : fmt::format(
+                "one more Newton step, found with {}, would change no coefficient by more than a relative {}",
+                counted(check.products, "Hessian-vector product"), error);
+  return fmt::format("Converged in {}: {}. There are too many coefficients to look for collinear columns.",
+                     steps, finding);
 }
 
 std::string stalled_text(Problem& problem, ConstSpan theta, const Check& check) {
@@ -133,6 +136,14 @@ void report_separation(GlmFit& fit, const Problem& problem, bool rest_checked) {
 }
 
 }  // namespace
+
+std::string bound_text(double error, Check::Basis basis) {
+  return fmt::format("no coefficient is off by more than a relative {}{}.", error_text(error),
+                     basis == Check::Basis::probe ? ", by a random probe of the curvature" : "");
+}
+
+// No bound holds below the rounding of the coefficients themselves.
+std::string error_text(double error) { return rounded(std::max(error, 1e-15), 1); }
 
 std::string redundancy_text(Problem& problem) {
   if (problem.redundant.empty()) return {};
