@@ -167,6 +167,19 @@ def test_a_wide_positive_ridge_starts_at_its_minimum(columns, alpha, form, inter
     assert found.n_iter_ <= 3
 
 
+@pytest.mark.filterwarnings("ignore:Ridge has not converged")
+@pytest.mark.parametrize("alpha", [1e-3, 1e-6])
+def test_a_large_common_mean_does_not_hide_the_minimum_of_a_wide_positive_ridge(alpha):
+    random = np.random.default_rng(0)
+    design = random.normal(size=(60, 2500)) + 10_000
+    y = 3 * random.normal(size=60) + 46_000
+    found = ours.Ridge(alpha, positive=True, fit_intercept=False, max_iter=3000).fit(design, y)
+    least = scipy.optimize.nnls(design, y)[1]
+    arrived = np.linalg.norm(found.predict(design) - y) < 1.001 * least
+    assert arrived or found.outcome_ != "converged"
+    assert alpha < 1e-3 or (arrived and found.n_iter_ <= 3)
+
+
 def test_a_large_sparse_positive_ridge_starts_at_its_minimum():
     design = scipy.sparse.random_array((120, 9000), density=0.01, format="csr", rng=0)
     found = ours.Ridge(positive=True).fit(design, TARGETS["one"])

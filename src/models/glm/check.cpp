@@ -131,10 +131,9 @@ Check check_by_estimate(Problem& problem, const Iterate& point, ConstSpan slope,
                         const Flags& fixed) {
   // The scores' own rounding counts here too: it need not lie where the Hessian can reach it.
   const double noise = 100 * (gradient_noise(problem, point) + epsilon * problem.unit());
-  // Nearly collinear columns show only in the last digits of the slope. An L1 penalty drops one of them.
-  const double tolerance = problem.l1.empty() ? 0 : least_shrinkage;
-  const LinearSolve step = solve_with_hessian(problem, point.theta, diagonal, fixed,
-                                              {slope.begin(), slope.end()}, tolerance, noise);
+  // Nearly collinear columns show only in the last digits of the slope.
+  const LinearSolve step =
+      solve_with_hessian(problem, point.theta, diagonal, fixed, {slope.begin(), slope.end()}, 0, noise);
   const bool solved =
       step.finished || step.residual <= least_shrinkage * diagonal.inverse_length(slope, fixed);
   Check check{solved ? 0 : infinity, Check::Basis::estimate, step.products};

@@ -39,11 +39,13 @@ class DualNewton {
   Vector solve() && {
     open();
     const auto& interrupted = problem_.options.descent.interrupted;
-    double previous = infinity;
+    double previous = infinity, left = infinity;
     for (int step = 0; step < most_steps && !(interrupted && interrupted()); ++step) {
       const bool same_piece = choose_columns() == 0;
-      if (step > 0) lighten();
-      const double intercept = find_residual(), left = norm(residual_) / norm(b_);
+      // The ridge must not run away from steps that are still far from its minimum.
+      if (step > 0 && left < 1) lighten();
+      const double intercept = find_residual();
+      left = norm(residual_) / norm(b_);
       const bool last_ridge = system_.ridge == ridge_;
       if (last_ridge && (left <= good_residual || (same_piece && !(left < previous / 2)))) {
         if (problem_.options.form.intercept) x_.push_back(intercept);
@@ -89,11 +91,21 @@ class DualNewton {
       if (used != system_.in_use[j]) (used > 0 ? entering : leaving).push_back(j);
       system_.in_use[j] = used;
     }
-    if (system_.rows.is_dense()) {
-      system_.rows.update_gram(products_, entering, Write::add);
-      system_.rows.update_gram(products_, leaving, Write::subtract);
-    }
+    if (system_.rows.is_dense()) update_products(entering, leaving);
     return entering.size() + leaving.size();
+  }
+
+  void update_products(const Indices& entering, const Indices& leaving) {
+    Indices used;
+    for (std::size_t j = 0; j < x_.size(); ++j) {
+      if (x_[j] > 0) used.push_back(j);
+    }
+    // Columns that have left leave their rounding behind, which may outweigh a light ridge.
+    departed_ += leaving.size();
+    const bool afresh = departed_ > 4 * used.size();
+    if (afresh) departed_ = 0, std::ranges::fill(products_.values(), 0.0);
+    system_.rows.update_gram(products_, afresh ? used : entering, Write::add);
+    if (!afresh) system_.rows.update_gram(products_, leaving, Write::subtract);
   }
 
   // b − Bx − ridge u, from the rows themselves. Returns the intercept that goes with x.
@@ -143,6 +155,7 @@ class DualNewton {
   Vector pulls_, pull_move_;  ///< Bᵀ times u and times its move.
   Vector x_;
   Matrix products_, factor_;  ///< Of the columns in use.
+  std::size_t departed_ = 0;
   double factor_ridge_ = 0;
 };
 
