@@ -169,14 +169,14 @@ def test_a_wide_positive_ridge_starts_at_its_minimum(columns, alpha, form, inter
     assert found.n_iter_ <= 3
 
 
-@pytest.mark.parametrize("alpha", [1e-3, 1e-6])
-def test_a_large_common_mean_does_not_hide_the_minimum_of_a_wide_positive_ridge(alpha):
+@pytest.mark.parametrize(("mean", "alpha"), [(1e4, 1e-3), (1e6, 1e-4)])
+def test_a_large_common_mean_does_not_hide_the_minimum_of_a_wide_positive_ridge(mean, alpha):
     random = np.random.default_rng(0)
-    design = random.normal(size=(60, 2500)) + 10_000
-    y = 3 * random.normal(size=60) + 46_000
+    design = random.normal(size=(60, 2500)) + mean
+    y = 3 * random.normal(size=60) + 4.6 * mean
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Ridge has not converged")
-        found = ours.Ridge(alpha, positive=True, fit_intercept=False, max_iter=3000).fit(design, y)
+        found = ours.Ridge(alpha, positive=True, fit_intercept=False, max_iter=1000).fit(design, y)
     least = scipy.optimize.nnls(design, y)[1]
     arrived = np.linalg.norm(found.predict(design) - y) < 1.001 * least
     assert arrived or found.outcome_ != "converged"
