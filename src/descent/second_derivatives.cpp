@@ -97,6 +97,12 @@ Vector sizes_at(const Sampler& sampler, ConstSpan x) {
   return sizes;
 }
 
+Vector spans_at(const Sampler& sampler, ConstSpan x) {
+  Vector spans(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) spans[i] = sampler.span(i, x[i]);
+  return spans;
+}
+
 double relative_length(ConstSpan move, ConstSpan sizes) {
   double longest = 0;
   for (std::size_t i = 0; i < move.size(); ++i) {

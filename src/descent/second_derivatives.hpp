@@ -38,6 +38,9 @@ class SecondDerivatives {
 /// `Sampler::size` of each parameter.
 Vector sizes_at(const Sampler& sampler, ConstSpan x);
 
+/// `Sampler::span` of each parameter.
+Vector spans_at(const Sampler& sampler, ConstSpan x);
+
 /// The largest |move| / size.
 double relative_length(ConstSpan move, ConstSpan sizes);
 

@@ -106,11 +106,11 @@ Finding check_along_lines(Sampler& sampler, const Sample& point, Learnt earlier 
 
   SecondDerivatives second(sampler);
   const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
-  const std::size_t budget = std::clamp<std::size_t>(sampler.evaluations() / 4, 60, 400);
+
   std::optional<Directions> directions =
       second.affordable()
           ? check_densely(sampler, second, finding, faithful && !inward, std::move(earlier.hessian))
-          : sampled_directions(sampler, second, finding, budget, std::move(earlier.units));
+          : sampled_directions(sampler, second, finding, std::move(earlier.units));
   if (!directions) return finding;
   if (inward) directions->lines.insert(directions->lines.begin(), {*inward});
   if (sampler.has_loss()) {

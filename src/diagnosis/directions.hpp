@@ -12,25 +12,31 @@ struct Directions {
     double curvature = 0;    ///< vᵀHv
     bool in_valley = false;  ///< It has too little curvature to be one of the walls.
     bool mixed = false;      ///< It is a random mixture of all those in the valley.
+    bool inexact = false;    ///< It may run a little up the walls, which are not known.
   };
 
   std::vector<Line> lines;
   Walls walls;
   Vector curvatures;  ///< The Hessian's diagonal, or a guess at it.
 
-  /// The part of the way back to the start along which the curvature here is too slight to explain the fall,
-  /// and the walls that are left across it.
-  Vector soft_way_back;
+  /// Soft parts of the way back to the start, and the walls that are left across them.
+  std::vector<Line> ways_back;
   Walls stiff_walls;
+  Vector level_way_back;  ///< The whole way back, if products show next to no curvature along it.
 };
+
+/// Whether the curvature vᵀHv along some move v is far too slight to explain the fall from the start.
+inline bool is_soft(double curvature, const Sample& start, const Sample& at) {
+  return curvature <= 1e-9 * (start.loss - at.loss);
+}
 
 /// The Newton step, each eigenvector of the scaled Hessian, and some mixtures of those that are nearly flat.
 Directions principal_directions(SecondDerivatives& second, const Sample& start, const Sample& at,
                                 LocalModel model);
 
 /// Without the whole Hessian: polishes `finding.best` by Newton steps from conjugate gradients, and looks
-/// for negative curvature from a random vector. Spends about `products`, and fills in the error.
+/// for directions that do not curve up. Fills in the error, and the products that it spent.
 Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Finding& finding,
-                              std::size_t products, Vector first_units);
+                              Vector first_units);
 
 }  // namespace thalweg

@@ -6,11 +6,13 @@ namespace thalweg {
 /// The diagonal U that evens out the rows of U H U, for a Hessian that is too large to form. It comes from a
 /// few products with random vectors (Bradley and Murray, 2011).
 struct EstimatedUnits {
-  /// Goes on from `first`, if that is not empty.
+  /// Goes on from `first`, if that is not empty. With `spans`, no unit is a thousand times more of its span
+  /// than is usual: beside it, a difference would move the other parameters by less than their rounding.
   EstimatedUnits(SecondDerivatives& second, const Sample& at, ConstSpan sizes, Random random,
-                 Vector first = {});
+                 Vector first = {}, ConstSpan spans = {});
 
   Vector units;
+  Vector curvatures;  ///< A guess at the diagonal of H.
   bool changed = false;
   /// The diagonal dominates, so the estimate is sharp and evens out every row. A rough one would break up
   /// clusters of eigenvalues for no gain, so it only evens out differences of more than thirtyfold.

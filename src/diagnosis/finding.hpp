@@ -29,6 +29,7 @@ struct Finding {
   bool saddle = false;       ///< The way down was found by negative curvature alone.
   std::size_t products = 0;  ///< Spent in place of the whole Hessian; 0 if that was measured.
   bool solved = true;        ///< Those products were enough to solve for the remaining error.
+  bool definite = true;      ///< And to show that every direction curves up.
 };
 
 }  // namespace thalweg

@@ -60,11 +60,13 @@ class Survey {
         walker_(sampler, finding.best, sizes_, directions_.curvatures) {}
 
   Kind run() {
-    const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.noise());
+    const auto kinked = kinked_parameters(sampler_, finding_.best, sizes_, walker_.rounding().noise());
     if (finding_.products == 0 && (!kinked.empty() || !sampler_.has_gradient())) add_axes();
     if (const auto kind = examine_lines()) return *kind;
     if (const auto kind = examine_the_way_here()) return *kind;
-    if (const auto kind = examine_the_way_back()) return *kind;
+    for (Directions::Line& back : directions_.ways_back) {
+      if (const auto kind = examine_the_way_back(back)) return *kind;
+    }
     const std::size_t n = sizes_.size();
     // On a line, a rise on both sides is proof enough.
     if (!kinked.empty() && n - static_cast<std::size_t>(std::ranges::count(finding_.best.held, 1)) > 1) {
@@ -78,6 +80,11 @@ class Survey {
     const double far = ends_on_one_side_ ? 1e6 : 1e12;
     const auto far_out = [&](std::size_t i) { return std::abs(best().x[i]) > far * sampler_.unit(i); };
     if (std::ranges::any_of(open_, far_out)) return Kind::tail;
+    // Nor is any line that comes from products straight enough to lead back from there.
+    const Vector& back = directions_.level_way_back;
+    for (std::size_t i = 0; i < back.size(); ++i) {
+      if (std::abs(back[i]) > 1e6 * sampler_.unit(i)) return blame(Kind::tail, back);
+    }
     if (finding_.products == 0 || !finding_.solved || !open_.empty()) finding_.error = error_;
     return Kind::minimum;
   }
@@ -121,17 +128,39 @@ class Survey {
 
   // At the end of a tail the Hessian shows walls that are themselves all but level, and lead the other walks
   // astray.
-  std::optional<Kind> examine_the_way_back() {
-    Vector& back = directions_.soft_way_back;
-    const double reach = relative_length(back, sizes_);
-    if (!std::isnormal(reach) || share_of_span(back) < open_share) return {};
-    scale(back, 1 / reach);
-    const Walker::Walk walk = walker_.walk(back, 0, directions_.stiff_walls);
-    if (walk.fell && has_moved()) return blame(Kind::lower, back);
-    const bool starts_level = walk.end == End::wall && walk.level * share_of_span(back) > 1e-5;
-    if (starts_level && walker_.rises_like_a_tail(back, walk, directions_.stiff_walls))
-      return blame(Kind::tail, back);
+  std::optional<Kind> examine_the_way_back(Directions::Line& back) {
+    Vector& direction = back.direction;
+    const double reach = relative_length(direction, sizes_);
+    if (!std::isnormal(reach) || share_of_span(direction) < open_share) return {};
+    scale(direction, 1 / reach);
+    if (back.inexact) return look_back_from_afar(direction, reach, std::abs(back.curvature));
+    const Walls& walls = directions_.stiff_walls;
+    const Walker::Walk walk = walker_.walk(direction, 0, walls);
+    if (walk.fell && has_moved()) return blame(Kind::lower, direction);
+    const bool starts_level = walk.end == End::wall && walk.level * share_of_span(direction) > 1e-5;
+    if (!starts_level || !walker_.rises_like_a_tail(direction, walk.length, walls)) return {};
+    // A gentle minimum may have such a wall too, but it has another as near.
+    scale(direction, -1);
+    const Walker::Walk onward = walker_.walk(direction, 0, walls);
+    if (!onward.fell && onward.end == End::wall && onward.level < walk.length) return {};
+    return blame(Kind::tail, direction);
+  }
+
+  // The line's own curvature blurs all that lies near the point.
+  std::optional<Kind> look_back_from_afar(ConstSpan direction, double reach, double blur) {
+    if (const auto kind = scan(direction)) return kind;
+    const bool rises = walker_.rise_at(direction, reach) > 1e4 * (blur + walker_.rounding().noise());
+    if (rises && is_soft(blur, sampler_.start(), best()) &&
+        walker_.rises_like_a_tail(direction, reach, {}, blur))
+      return blame(Kind::tail, direction);
     return {};
+  }
+
+  std::optional<Kind> scan(ConstSpan direction) {
+    const std::optional<End> end = walker_.scan(direction);
+    if (!end || !has_moved()) return {};
+    return blame(end == End::horizon && has_run_away(sampler_, best()) ? Kind::endless : Kind::lower,
+                 direction);
   }
 
   void leave_open(ConstSpan direction) {
@@ -150,7 +179,7 @@ class Survey {
     Vector move = best().x;
     add_scaled(move, -1, finding_.best.x);
     const double length =
-        std::max(relative_length(move, tight_sizes_), relative_length(move, walker_.fine_sizes()));
+        std::max(relative_length(move, tight_sizes_), relative_length(move, walker_.rounding().fine_sizes()));
     return !finding_.solved || length > 1e-2 * tolerance_of(sampler_);
   }
 
@@ -181,9 +210,10 @@ class Survey {
         return blame(Kind::lower, direction);
       }
       const bool blocked = walk.end == End::edge && walk.level == 0;
-      if (blocked && promised * walk.length > walker_.noise()) return blame(Kind::edge, direction);
+      if (blocked && promised * walk.length > walker_.rounding().noise()) return blame(Kind::edge, direction);
       if (walk.fell && walk.end == End::horizon) return blame(Kind::tail, direction);
     }
+    if (const auto kind = line.inexact ? scan(direction) : std::nullopt) return kind;
     const bool may_be_rounded = !sampler_.has_gradient() && sampler_.precision() == epsilon && rough_.empty();
     if (may_be_rounded && walks[1].end == End::wall && walker_.rises_by_a_jump(direction, walks[1]))
       rough_ = direction;
@@ -199,7 +229,7 @@ class Survey {
       const Walker::Walk& ended = first.end == End::horizon ? second : first;
       if (second.end == End::horizon) scale(direction, -1);
       ends_on_one_side_ = ends_on_one_side_ || ended.end == End::wall;
-      if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended, walls))
+      if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended.length, walls))
         return blame(Kind::tail, direction);
     }
     const double share = share_of_span(direction);
@@ -243,7 +273,7 @@ void survey(Sampler& sampler, Directions directions, ConstSpan tight_sizes, Find
     finding.kind = Kind::tail;
     finding.parameters = parameters_along(sampler, sampler.start().x, finding.best.x, 1e-6);
   }
-  const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty();
+  const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty() && finding.definite;
   if (!ordinary && finding.kind != Kind::lower && has_run_away(sampler, finding.best))
     finding.kind = Kind::endless;
 }

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include <thalweg/base/random.hpp>
-
 #include "descent/second_derivatives.hpp"
 
 namespace thalweg {
@@ -13,7 +11,6 @@ namespace {
 constexpr double clear_fall = 3;
 constexpr double clear_rise = 30;
 constexpr double horizon = 1e15;
-constexpr double least_noise = 1e-300;
 constexpr int most_sinking_steps = 12;
 constexpr int most_creeping_steps = 60;
 
@@ -22,63 +19,13 @@ constexpr int most_creeping_steps = 60;
 Walker::Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector curvatures)
     : sampler_(sampler),
       sizes_(sizes),
-      fine_sizes_(sizes.size()),
-      curvatures_(std::move(curvatures)),
+      rounding_(sampler, point, sizes, std::move(curvatures)),
       best_(point),
       trial_(point),
       sunk_(point),
       origin_(point.x),
       bend_(point.size()),
-      across_(point.size()) {
-  for (std::size_t i = 0; i < point.size(); ++i) {
-    fine_sizes_[i] = point.x[i] == 0 ? 1e-200 * sizes[i] : std::min(sizes[i], 1e3 * std::abs(point.x[i]));
-  }
-  Random random = sampler.random();
-  noise_ = std::max(sampler.precision() * std::abs(point.loss), least_noise);
-  for (const double last_places : {2, 4, 8, 16}) {
-    for (std::size_t i = 0; i < point.size(); ++i) {
-      const double nudge = last_places * sampler.precision() * fine_sizes_[i] * random.uniform(-1, 1);
-      trial_.x[i] = point.x[i] + (point.is_held(i) ? 0 : nudge);
-    }
-    const double change = std::abs(sampler.loss(trial_.x) - point.loss);
-    if (std::isfinite(change)) noise_ = std::max(noise_, change);
-  }
-  if (sampler.has_gradient()) noise_ = std::max(noise_, noise_of_a_long_sum(random));
-  // The curvatures may be far off, and must not claim more noise than was seen.
-  for (double& curvature : curvatures_) curvature = std::isfinite(curvature) ? curvature : 0;
-  if (const double shake = shake_at(point); shake > noise_) scale(curvatures_, noise_ / shake);
-}
-
-// A nudge in the last places leaves most roundings of a long sum as they were. A longer one draws them all
-// anew, and the trapezoid rule takes the true change out. The limit keeps a kink from passing for noise.
-double Walker::noise_of_a_long_sum(Random& random) {
-  const double precision = sampler_.precision(), share = std::sqrt(precision) / 10;
-  double noise = 0;
-  for (int count = 0; count < 2; ++count) {
-    for (std::size_t i = 0; i < across_.size(); ++i)
-      trial_.x[i] = best_.x[i] + (best_.is_held(i) ? 0 : share * fine_sizes_[i] * random.uniform(-1, 1));
-    const double change = sampler_.loss_and_gradient(trial_.x, trial_.gradient) - best_.loss;
-    step_from(across_, trial_.x, -1, best_.x);
-    const double miss = std::abs(change - (dot(across_, best_.gradient) + dot(across_, trial_.gradient)) / 2);
-    if (miss <= 1e3 * precision * std::abs(best_.loss)) noise = std::max(noise, miss);
-  }
-  return noise;
-}
-
-// Far out, rounding the parameters shakes the loss more than it did at the point.
-double Walker::shake_at(const Sample& sample) const {
-  double shake = 0;
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    const double rounding = sampler_.precision() * sample.x[i];
-    shake += curvatures_[i] * rounding * rounding;
-  }
-  return shake;
-}
-
-double Walker::noise_at(const Sample& sample) const {
-  const double shake = shake_at(sample), loss = std::abs(best_.loss);
-  return noise_ + sampler_.precision() * loss + shake + std::sqrt(shake) * std::sqrt(loss);
-}
+      across_(point.size()) {}
 
 bool Walker::is_lower(const Sample& sample) const {
   return sample.finite() && sample.loss < best_.loss - clear_fall * noise_at(sample);
@@ -129,7 +76,7 @@ void Walker::sink(const Walls& walls) {
 // Visits the first point of a walk: where a fall that the slope promises comes true, or else a rise shows.
 double Walker::first_length(ConstSpan direction, double curvature, const Walls& walls) {
   const double noise = noise_at(best_), slope = dot(best_.gradient, direction);
-  const double shortest = sampler_.precision() / relative_length(direction, fine_sizes_);
+  const double shortest = sampler_.precision() / relative_length(direction, rounding_.fine_sizes());
   const double to_rise = std::sqrt(8 * clear_rise * noise / std::abs(curvature));
   const double to_bottom = -slope / std::abs(curvature);
   // A dip that is nearer still would show in a gradient that can be trusted.
@@ -265,29 +212,48 @@ Walker::Walk Walker::walk(ConstSpan direction, double curvature, const Walls& wa
   return walk;
 }
 
+std::optional<Walker::End> Walker::scan(ConstSpan direction) {
+  origin_ = best_.x;
+  std::ranges::fill(bend_, 0);
+  for (const double side : {1, -1}) {
+    bool fell = false;
+    for (double length = 1e-4; length < (fell ? horizon : 1e4); length *= 4) {
+      visit(direction, side * length, {});
+      if (keep_if_lower()) {
+        fell = true;
+      } else if (fell) {
+        return End::wall;
+      }
+    }
+    if (fell) return End::horizon;
+  }
+  return {};
+}
+
+double Walker::rise_at(ConstSpan direction, double length) {
+  step_from(trial_.x, best_.x, length, direction);
+  return sampler_.loss(trial_.x) - best_.loss;
+}
+
 bool Walker::rises_by_a_jump(ConstSpan direction, const Walk& walk) {
-  const auto rise_at = [&](double length) {
-    step_from(trial_.x, best_.x, length, direction);
-    return sampler_.loss(trial_.x) - best_.loss;
-  };
   double near = walk.level, far = walk.length;
-  if (near < 1e-9 || rise_at(near) != 0) return false;
-  const double whole = rise_at(far);
+  if (near < 1e-9 || rise_at(direction, near) != 0) return false;
+  const double whole = rise_at(direction, far);
   for (int count = 0; count < 24; ++count) {
     const double middle = (near + far) / 2;
-    (rise_at(middle) == 0 ? near : far) = middle;
+    (rise_at(direction, middle) == 0 ? near : far) = middle;
   }
-  const double first = rise_at(far);
+  const double first = rise_at(direction, far);
   return first > 1e-4 * whole && first > 1e4 * noise_at(best_) && first > 1e-9 * sampler_.first_scale();
 }
 
-bool Walker::rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls) {
+bool Walker::rises_like_a_tail(ConstSpan direction, double wall, const Walls& walls, double blur) {
   origin_ = best_.x;
   std::ranges::fill(bend_, 0);
   // Where the rise passes three heights, each a hundred times the last. Up a power, the gaps widen.
   // A first height finds the smallest rise that the loss can show at all.
   std::array<double, 4> lengths{};
-  double height = 10 * clear_rise * noise_at(best_), near = 0, far = walk.length, last = infinity;
+  double height = 10 * (clear_rise * noise_at(best_) + blur), near = 0, far = wall, last = infinity;
   const auto below = [&](double length) {
     visit(direction, length, walls);
     return trial_.loss - best_.loss < height;

@@ -1,7 +1,9 @@
 #pragma once
+#include <optional>
+
 #include <thalweg/base/matrix.hpp>
 
-#include "descent/sampler.hpp"
+#include "diagnosis/rounding.hpp"
 
 namespace thalweg {
 
@@ -29,30 +31,32 @@ class Walker {
     Walk ended_at(End how) const { return {how, length, level, fell}; }
   };
 
-  /// Measures the rounding of the loss at the point. `curvatures` are the Hessian's diagonal, or a guess at
-  /// it.
+  /// Measures the rounding of the loss at the point.
   Walker(Sampler& sampler, const Sample& point, ConstSpan sizes, Vector curvatures);
 
   const Sample& best() const { return best_; }
-  double noise() const { return noise_; }
-  /// The sizes, made small for a parameter that is at or near zero, where rounding is finer.
-  ConstSpan fine_sizes() const { return fine_sizes_; }
+  const Rounding& rounding() const { return rounding_; }
 
   /// From the best point. The direction changes no parameter by more than its size, and the loss has about
   /// this curvature along it. With walls, each point is let down to the floor between them.
   Walk walk(ConstSpan direction, double curvature, const Walls& walls);
 
+  /// Looks both ways, past the gentle rise of a line that is not quite on the floor. Says how the fall ended,
+  /// if there was one.
+  std::optional<End> scan(ConstSpan direction);
+
+  /// How much higher the loss is that far from the best point.
+  double rise_at(ConstSpan direction, double length);
+
   /// Whether the wall that a walk met begins with a jump.
   bool rises_by_a_jump(ConstSpan direction, const Walk& walk);
 
-  /// Whether the wall that a walk met rises from its level as exp does, or faster, and not as a power does.
-  /// Then the level is only a tail that has sunk into rounding.
-  bool rises_like_a_tail(ConstSpan direction, const Walk& walk, const Walls& walls);
+  /// Whether the wall at this length rises from its level as exp does, or faster, and not as a power does.
+  /// Then the level is only a tail that has sunk into rounding, or into a `blur` that is larger.
+  bool rises_like_a_tail(ConstSpan direction, double wall, const Walls& walls, double blur = 0);
 
  private:
-  double noise_of_a_long_sum(Random& random);
-  double shake_at(const Sample& sample) const;
-  double noise_at(const Sample& sample) const;
+  double noise_at(const Sample& sample) const { return rounding_.noise_at(sample.x, best_.loss); }
   bool is_lower(const Sample& sample) const;
   bool keep_if_lower();
   void visit(ConstSpan direction, double length, const Walls& walls);
@@ -65,8 +69,7 @@ class Walker {
 
   Sampler& sampler_;
   ConstSpan sizes_;
-  Vector fine_sizes_;
-  Vector curvatures_;
+  Rounding rounding_;
   Sample best_;
   Sample trial_;
   Sample sunk_;
@@ -76,7 +79,6 @@ class Walker {
   double slackening_ = 1;  ///< The curvature of the walls at the point, over what it is here.
   int creeps_left_ = 2;
   int ends_left_ = 4;
-  double noise_ = 0;
   int endless_levels_ = 0;
   int dips_left_ = 3;  ///< On a floor the slopes are noise, and would suggest a dip at every stride.
 };

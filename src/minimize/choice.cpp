@@ -13,14 +13,14 @@ namespace {
 
 // Up to here a Hessian at the start costs less than the steps that it saves.
 constexpr std::size_t few_parameters = 50;
-// Between these steps a run leaves the curvature of its start behind.
+// Between these steps a run leaves the curvature of its start behind. Units that are sharp are kept up to
+// date after that too.
 constexpr std::size_t first_step_for_new_units = 12;
 constexpr std::size_t last_step_for_new_units = 48;
 
 Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& from) {
-  const std::size_t n = from.size();
-  Vector sizes(n), step(n);
-  for (std::size_t i = 0; i < n; ++i) sizes[i] = sampler.span(i, from.x[i]);
+  const Vector sizes = spans_at(sampler, from.x);
+  Vector step(from.size());
   // At the start the gradient, and so its rounding, is large: that needs wider differences than a check.
   LocalModel model(second, from, from.x == sampler.start().x ? sizes : sizes_at(sampler, from.x));
   auto [inverse, shift] = model.inverse();
@@ -62,7 +62,8 @@ bool think_again(Sampler& sampler, Choice& choice) {
   }
   EstimatedUnits estimate(second, here, sizes_at(sampler, here.x), sampler.random(), choice.learnt.units);
   std::size_t later = (estimate.sharp ? 2 : 4) * *choice.patience;
-  if (later > last_step_for_new_units) later = SIZE_MAX;
+  const bool following = estimate.sharp && (estimate.changed || !choice.learnt.units.empty());
+  if (later > last_step_for_new_units && !following) later = SIZE_MAX;
   choice.patience = second.affordable() ? std::min(later, enough) : later;
   if (!estimate.sharp || !estimate.changed) return false;
   choice.learnt.units = std::move(estimate.units);

@@ -17,7 +17,7 @@ namespace thalweg {
 namespace {
 
 // How often a descent goes on from a lower point that a check has found.
-constexpr int most_restarts = 40;
+constexpr std::size_t most_restarts = 40;
 constexpr std::size_t most_steps_on_a_quadratic = 5;
 
 class Minimization {
@@ -76,7 +76,8 @@ class Minimization {
   Result search() {
     choice_ = searcher(sampler_.start(), false);
     Descent descent(*choice_.stepper, options_, Descent::default_budget, clock_);
-    for (int restart = 0;; ++restart) {
+    std::size_t restarts = 0, saddles = 0;
+    while (true) {
       while (descent.step()) {
         if (descent.steps() == choice_.patience && think_again(sampler_, choice_))
           descent.hand_over(*choice_.stepper);
@@ -86,7 +87,11 @@ class Minimization {
         move_to_best(descent);
       look(descent);
       if (!finding_ || !has_settled(descent) || fault_) break;
-      if (!move_to_best(descent) || finding_->kind != Finding::Kind::lower || restart == most_restarts) break;
+      if (!move_to_best(descent) || finding_->kind != Finding::Kind::lower) break;
+      // Each parameter may have a saddle of its own to leave.
+      const bool left_a_saddle =
+          finding_->saddle && ++saddles <= std::min(finding_->best.size(), Sampler::most_measured);
+      if (!left_a_saddle && restarts++ == most_restarts) break;
       sampler_.sharpen_differences();
       if (!sampler_.has_gradient()) sampler_.evaluate(finding_->best);
       choice_ = searcher(finding_->best, true);

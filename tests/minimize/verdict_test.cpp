@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -134,6 +135,29 @@ TEST(Verdict, OneTailAmongThousandsOfParametersIsFound) {
     return loss;
   };
   EXPECT_EQ(minimize({.loss_and_gradient = loss_and_gradient}, Vector(2000)).outcome, Outcome::stalled);
+}
+
+TEST(Verdict, ATailInsideAConeIsNoFloor) {
+  Random random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    // Each row has a positive margin along (1, 1, 1), so the classes are separable.
+    std::string formula = "1";
+    for (int row = 0; row < 9; ++row) {
+      const double a = random.normal(), b = random.normal(), c = random.uniform(0.05, 1) - a - b;
+      formula += fmt::format("+log1p(exp({}*x+{}*y+{}*z))", -a, -b, -c);
+    }
+    for (const Given given : testing::all_given)
+      EXPECT_NE(run(formula, {0.1, 0.1, 0.1}, {}, given).outcome, Outcome::converged) << formula;
+  }
+  EXPECT_EQ(run("(x*y-1)^2+exp(-x)", {1, 1}, {}, Given::loss).outcome, Outcome::stalled);
+}
+
+TEST(Verdict, EachParameterMayLeaveASaddleOfItsOwn) {
+  std::string formula;
+  for (int i = 0; i < 45; ++i) formula += fmt::format("-{}*x{}^2", 1 + i, i);
+  const Result result = run(formula, Vector(45), {.bounds = {Vector(45), Vector(45, 1)}});
+  EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+  EXPECT_EQ(result.parameters, Vector(45, 1));
 }
 
 TEST(Verdict, AFlatTailIsNoFloor) {

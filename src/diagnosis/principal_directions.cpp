@@ -1,30 +1,15 @@
-#include "diagnosis/directions.hpp"
-
 #include <thalweg/base/random.hpp>
 #include <thalweg/kernels/symmetric.hpp>
 
-#include "descent/truncated_cg.hpp"
-#include "diagnosis/estimated_units.hpp"
-#include "diagnosis/newton_check.hpp"
+#include "diagnosis/directions.hpp"
 
 namespace thalweg {
 namespace {
 
 constexpr int mixtures = 6;
 
-// Whether a parabola of this curvature rises next to nothing over a length that the run has come.
-bool is_soft(double curvature, double length, const Sample& start, const Sample& at) {
-  return curvature * length * length < 1e-9 * (start.loss - at.loss);
-}
-
 void multiply_each(Span values, ConstSpan factors) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] *= factors[i];
-}
-
-Vector diagonal_for(ConstSpan units, double scaled_curvature) {
-  Vector diagonal(units.size());
-  for (std::size_t i = 0; i < units.size(); ++i) diagonal[i] = scaled_curvature / units[i] / units[i];
-  return diagonal;
 }
 
 // Forward differences blur the small eigenvalues. Central ones along their own eigenvectors tell them apart.
@@ -67,31 +52,17 @@ void add_mixtures(std::vector<Directions::Line>& lines, ConstSpan sizes) {
   }
 }
 
-// A parameter on a flat tail hardly shows in a solve over all of them, but it stands out by its unit.
-void add_slackest_axes(Directions& directions, const Sample& at, ConstSpan units, ConstSpan sizes) {
-  constexpr int most = 4;
-  Vector slackness(at.size());
-  for (std::size_t i = 0; i < at.size(); ++i) slackness[i] = units[i] > 1e3 ? units[i] / sizes[i] : 0;
-  for (int count = 0; count < most; ++count) {
-    const auto slackest = std::ranges::max_element(slackness);
-    if (std::exchange(*slackest, 0) == 0) break;
-    const auto i = static_cast<std::size_t>(slackest - slackness.begin());
-    directions.lines.push_back({Vector(at.size()), directions.curvatures[i]});
-    directions.lines.back().direction[i] = 1;
-  }
-}
-
 void add_way_back(Directions& directions, const Eigenpairs& pairs, ConstSpan units, double gentle,
                   const Sample& start, const Sample& at) {
   const std::size_t n = at.size();
   Vector way(n), direction(n);
   for (std::size_t i = 0; i < n; ++i) way[i] = at.is_held(i) ? 0 : (start.x[i] - at.x[i]) / units[i];
-  directions.soft_way_back.resize(n);
+  Vector& back = directions.ways_back.emplace_back(Directions::Line{Vector(n)}).direction;
   for (std::size_t k = 0; k < n; ++k) {
     for (std::size_t i = 0; i < n; ++i) direction[i] = at.is_held(i) ? 0 : pairs.vectors(k, i) * units[i];
     const double curvature = pairs.values[k], length = dot(pairs.vectors.row(k), way);
-    if (curvature <= gentle || is_soft(curvature, length, start, at)) {
-      add_scaled(directions.soft_way_back, length, direction);
+    if (curvature <= gentle || is_soft(curvature * length * length, start, at)) {
+      add_scaled(back, length, direction);
     } else {
       scale(directions.stiff_walls.emplace_back(direction), 1 / std::sqrt(curvature));
     }
@@ -117,10 +88,11 @@ Directions principal_directions(SecondDerivatives& second, const Sample& start, 
   const double gentle = std::max(1e-4, 30 * second.accuracy());
   if ((second.accuracy() > 1e-12 || graded) && n > 1) pairs = sharpened(second, at, model, pairs, gentle);
 
-  Directions directions{.curvatures = diagonal_for(model.units, 1)};
+  Directions directions{.curvatures = Vector(n)};
   Directions::Line newton{Vector(n)};
   for (std::size_t i = 0; i < n; ++i)
-    directions.curvatures[i] *= at.is_held(i) ? 0 : std::abs(model.scaled(i, i));
+    directions.curvatures[i] =
+        at.is_held(i) ? 0 : std::abs(model.scaled(i, i)) / model.units[i] / model.units[i];
   for (std::size_t k = 0; k < n; ++k) {
     const double curvature = pairs.values[k];
     Vector direction(n);
@@ -141,62 +113,6 @@ Directions principal_directions(SecondDerivatives& second, const Sample& start, 
   add_way_back(directions, pairs, model.units, gentle, start, at);
   const bool curves_down = pairs.values.front() < -gentle;
   directions.lines.insert(directions.lines.begin() + (curves_down ? 1 : 0), std::move(newton));
-  return directions;
-}
-
-Directions sampled_directions(Sampler& sampler, SecondDerivatives& second, Finding& finding,
-                              std::size_t products, Vector first_units) {
-  Sample& point = finding.best;
-  const std::size_t n = point.size(), before = sampler.evaluations();
-  const Vector sizes = sizes_at(sampler, point.x),
-               units = EstimatedUnits(second, point, sizes, sampler.random(), std::move(first_units)).units;
-  Vector slopes(n), direction(n), bent(n);
-  const auto scaled_product = [&](ConstSpan v, Span out) {
-    copy(direction, v);
-    multiply_each(direction, units);
-    second.product(point, sizes, direction, out);
-    multiply_each(out, units);
-  };
-  const auto line_along = [&](ConstSpan scaled) {
-    scaled_product(scaled, bent);
-    return Directions::Line{direction, dot(scaled, bent)};
-  };
-  TruncatedCg solver(n);
-  Directions directions;
-
-  Random random = sampler.random(1);
-  for (std::size_t i = 0; i < n; ++i) slopes[i] = point.is_held(i) ? 0 : random.uniform(-1, 1);
-  scaled_product(slopes, bent);
-  directions.curvatures = diagonal_for(units, norm(slopes) > 0 ? norm(bent) / norm(slopes) : 0);
-  const bool convex = solver.solve(scaled_product, slopes, {infinity, 1e-2 / std::sqrt(n), products / 2}) !=
-                      TruncatedCg::End::not_convex;
-  directions.lines.push_back(line_along(convex ? solver.step() : solver.last_direction()));
-
-  Sample trial = point;
-  for (int round = 0; round < 3; ++round) {
-    copy(slopes, point.gradient);
-    multiply_each(slopes, units);
-    const TruncatedCg::End end = solver.solve(scaled_product, slopes, {infinity, 1e-4, products / 2});
-    if (end == TruncatedCg::End::not_convex) directions.lines.push_back(line_along(solver.last_direction()));
-    directions.lines.push_back(line_along(solver.step()));
-    finding.solved = end == TruncatedCg::End::solved;
-    finding.error = relative_length(direction, sizes);
-    if (!finding.solved || finding.error > 1e-2) break;
-    step_from(trial.x, point.x, 1, direction);
-    sampler.evaluate(trial);
-    copy(bent, trial.gradient);
-    multiply_each(bent, units);
-    if (!trial.finite() || !(norm(bent) < norm(slopes) / 4)) break;
-    std::swap(point, trial);
-    if (finding.error <= tolerance_of(sampler)) break;
-  }
-  add_slackest_axes(directions, point, units, sizes);
-  for (std::size_t i = 0; i < n; ++i) {
-    const double length = point.is_held(i) ? 0 : sampler.start().x[i] - point.x[i];
-    directions.soft_way_back.push_back(
-        is_soft(directions.curvatures[i], length, sampler.start(), point) ? length : 0);
-  }
-  finding.products = sampler.evaluations() - before;
   return directions;
 }
 
