@@ -259,6 +259,37 @@ def test_a_called_function_settles_on_a_kink_and_on_a_fold():
     assert_allclose(fit.x, [5, 0], atol=1e-5)
 
 
+@pytest.mark.parametrize("called", [False, True])
+def test_a_fit_follows_a_kink_that_several_parameters_share(called):
+    def two_lines(t, a, b, c, d):
+        return np.maximum(a * t + b, c * t + d)
+
+    x, random, kinks = np.linspace(0, 1, 15), np.random.default_rng(0), 0
+    for _ in range(60):
+        y = two_lines(x, 5, -1, -2, 2) + 0.2 * random.normal(size=len(x))
+        fit = curve_fit(Called(two_lines) if called else two_lines, x, y, [4, -1, -3, 2])
+        if "kink" not in fit.message:
+            continue
+        kinks += 1
+        # With the knee on a row, the curve is linear in the other three.
+        a, b, c, d = fit.x
+        knee = x[np.argmin(abs(x - (d - b) / (a - c)))]
+        basis = np.column_stack([np.ones_like(x), x, abs(x - knee)])
+        assert_allclose(two_lines(x, *fit.x), basis @ np.linalg.lstsq(basis, y)[0], atol=1e-5)
+    assert kinks >= 3
+
+
+def test_a_parameter_that_is_linear_only_near_the_start_gets_its_true_errors():
+    def bent(t, a, b, c):
+        return a * np.exp(-b * t) + c + max(c - 0.1, 0) ** 2 * t
+
+    y = bent(T, 3, 1, 0.6) + 0.01 * np.random.default_rng(0).normal(size=len(T))
+    fit = curve_fit(Called(bent), T, y, [1, 2, 0.01])
+    exact = curve_fit("a*exp(-b*x) + c + (c - 0.1)^2*x", T, y, {"a": 3, "b": 1, "c": 0.6})
+    assert_allclose(fit.x, exact.x, rtol=1e-6)
+    assert_allclose(fit.standard_errors, exact.standard_errors, rtol=1e-3)
+
+
 def in_single_precision(t, a, b, c):
     return decay(t.astype(np.float32), *np.float32([a, b, c]))
 

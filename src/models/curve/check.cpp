@@ -9,6 +9,7 @@
 #include <thalweg/kernels/vector_ops.hpp>
 
 #include "kernels/triangles.hpp"
+#include "models/curve/crease.hpp"
 #include "models/curve/way_down.hpp"
 
 namespace thalweg::curve {
@@ -105,6 +106,8 @@ class Check {
       found_.ground = saddle ? Ground::saddle : Ground::minimum;
       if (!saddle && falls_where_columns_seem_dependent(problem_, bounds_, here_, found_))
         found_.ground = Ground::blurred;
+      if (found_.ground == Ground::minimum && falls_along_crease(problem_, bounds_, here_, found_))
+        found_.ground = Ground::crease;
     } else if (problem_.heeds_faint_differences()) {
       found_.ground = Ground::blurred;
     }

@@ -13,6 +13,7 @@ enum class Ground {
   minimum,
   slope,       ///< A Gauss-Newton step promises a real fall.
   saddle,      ///< Level, but a lower point lies near.
+  crease,      ///< Each parameter alone is caught on a kink, but together they can go down along it.
   blurred,     ///< The loss falls along a direction that differences can hardly resolve.
   indistinct,  ///< Rounding hides what lies along a direction of little effect.
   chance,      ///< The fit is exact only by a chance of rounding.

@@ -159,7 +159,8 @@ curve::Search run_other_method(CurveFit& fit, RowResiduals& problem, curve::Star
   curve::Search search{.finding = check_fit(problem, fit.parameters, options.bounds, starts)};
   using enum curve::Ground;
   const curve::Ground ground = search.finding.ground;
-  if (ground == degenerate || ground == blurred || ground == indistinct || ground == chance)
+  if (ground == degenerate || ground == crease || ground == blurred || ground == indistinct ||
+      ground == chance)
     give_verdict(fit, search, options.names);
   return search;
 }

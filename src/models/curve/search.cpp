@@ -130,7 +130,7 @@ class Searcher {
       const bool sees_anew = !leads_on && (problem_.discover_rounding(attempt.stepper->point()) ||
                                            (found.ground == Ground::indistinct && problem_.sharpen_rank()));
       if (!leads_on && !sees_anew && found.cornered == frozen) return;
-      frozen = sees_anew ? Indices() : found.cornered;
+      frozen = sees_anew || found.ground == Ground::crease ? Indices() : found.cornered;
       attempt.stepper = stepper_at(leads_on ? found.lower_point : attempt.stepper->point(), frozen);
     }
   }

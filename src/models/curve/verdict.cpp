@@ -56,6 +56,11 @@ std::size_t least_settled(const CurveFit& fit, const Finding& found) {
 std::string failure(const CurveFit& fit, const Finding& found, const Names& names) {
   if (found.ground == Ground::saddle)
     return "The point is a saddle, not a minimum. Change the start a little.";
+  if (found.ground == Ground::crease) {
+    return fmt::format(
+        "The loss still falls along a kink in {}. Make the kink's place a parameter of the model.",
+        named(found.cornered, names));
+  }
   if (found.ground == Ground::blurred) {
     return "Some parameters have effects so nearly alike that differences cannot find the way down. Give the "
            "Jacobian or a formula or, if an input is far from zero, subtract an origin from it.";
