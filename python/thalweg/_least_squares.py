@@ -163,11 +163,15 @@ def lstsq(
 
 
 def _as_map(operator: Any) -> Floats | SparseRows | Products:
-    """`aslinearoperator` only wraps a matrix, and a pass over that is quicker than two products."""
+    """`aslinearoperator` only wraps a matrix, and a pass over that is quicker than two products.
+
+    SciPy does not promise these names. Under others, and for a subclass, the products serve.
+    """
     kind = type(operator)
     wraps = kind.__name__ == "MatrixLinearOperator" and kind.__module__.startswith("scipy.")
-    if wraps and (isinstance(operator.A, np.ndarray) or is_sparse(operator.A)):
-        return as_matrix(operator.A, "a", allow_repeats=True)
+    inside = getattr(operator, "A", None) if wraps else None
+    if isinstance(inside, np.ndarray) or is_sparse(inside):
+        return as_matrix(inside, "a", allow_repeats=True)
     return Products(operator.shape, operator.matvec, operator.rmatvec)
 
 

@@ -147,10 +147,15 @@ double error_from_corrections(System& system, const Reduced& plain, const Solved
   return error;
 }
 
-// A trial can come out small by luck, so more must agree the nearer a pass is to the limit.
+// A trial can land near a wrong x by luck, but at most half of them land nearer than the solution is. So more
+// must agree the nearer a pass is to the limit.
 int trials_needed(ConstSpan errors, double bound) {
-  const auto narrow_pass = [](double error) { return error > clear_pass && error <= error_limit; };
-  return std::ranges::any_of(errors, narrow_pass) ? 6 : bound > 10 * error_limit ? 2 : 1;
+  const auto passes_above = [&](double least) {
+    return std::ranges::any_of(errors, [&](double error) { return error > least && error <= error_limit; });
+  };
+  if (passes_above(error_limit / 3)) return 16;
+  if (passes_above(clear_pass)) return 6;
+  return bound > 100 * error_limit ? 3 : bound > 10 * error_limit ? 2 : 1;
 }
 
 }  // namespace

@@ -68,16 +68,21 @@ std::size_t Iteration::directions_worth_collecting(std::size_t passes_for_each) 
 // A run from zero has no need of the null space, but may have missed a singular value. Among columns in mixed
 // units one that matters can sink below rounding, and a probe then ends at a mixture of its direction and the
 // null ones. That may hold too little of it to show, so more probes are asked.
-void Iteration::look_for_faint_directions(NullSpace& null_space, Finding& found) {
-  const std::size_t most = std::min(most_steps_, Descent::default_budget);
+// Returns false if a probe is far slower than the run, as it then has such a direction, and a factor can
+// follow.
+bool Iteration::look_for_faint_directions(NullSpace& null_space, Finding& found) {
+  const bool limited = most_steps_ < Descent::default_budget / 2;
+  const std::size_t most = limited ? 2 * most_steps_ : Descent::default_budget;
   const std::size_t witnesses = system_.longest() > 30 * system_.shortest() ? 3 : 1;
-  auto probe = cheap_so_far() ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
+  const bool affordable = cheap_so_far();
+  auto probe = affordable ? null_space.probe(random_, most) : NullSpace::Probe::unfinished;
   found.probed = probe != NullSpace::Probe::unfinished;
   found.deficient = probe == NullSpace::Probe::new_direction;
   if (probe == NullSpace::Probe::nothing_new) found.rank = system_.filled_columns();
   while (probe == NullSpace::Probe::new_direction && null_space.size() < witnesses && cheap_so_far())
     probe = null_space.probe(random_, most);
   spectrum_.include(null_space.spectrum());
+  return found.probed || !affordable || !limited || course_.over();
 }
 
 // Returns whether x is, or can be made, the shortest solution.
@@ -87,10 +92,7 @@ bool Iteration::explore(NullSpace& null_space, Finding& found) {
     found.rank = system_.filled_columns();
     return true;
   }
-  if (clear_of_null_space_) {
-    look_for_faint_directions(null_space, found);
-    return true;
-  }
+  if (clear_of_null_space_) return look_for_faint_directions(null_space, found);
   if (p.uniform() && system_.wide()) {
     found.kind = Finding::Kind::not_shortest;
     return false;

@@ -32,7 +32,7 @@ class Iteration {
   bool descend(Random* jitter);
   bool descend_with_passenger(Finding& found);
   std::size_t directions_worth_collecting(std::size_t passes_for_each) const;
-  void look_for_faint_directions(NullSpace& null_space, Finding& found);
+  bool look_for_faint_directions(NullSpace& null_space, Finding& found);
   bool explore(NullSpace& null_space, Finding& found);
   bool fits_alike(ConstSpan other, double condition);
   Finding start_over_unscaled(Finding found);

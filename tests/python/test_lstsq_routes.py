@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from thalweg import ConvergenceWarning, Error, lstsq
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -125,3 +125,32 @@ def test_functions_are_sampled_further_only_if_a_column_is_in_other_units(unit, 
     assert result.success
     assert_allclose(result.x * units, 1, rtol=1e-9)
     assert len(calls) == result.nfev + samples
+
+
+def test_functions_with_a_faint_direction_under_a_residual_do_not_converge():
+    left, right = np.linalg.qr(normal(60, 60))[0], np.linalg.qr(normal(400, 59))[0]
+    a = left[:, :59] * np.r_[np.linspace(1, 0.5, 58), 1e-9] @ right.T
+    b = a @ right.sum(axis=1) + 0.01 * left[:, 59]
+    with pytest.warns(ConvergenceWarning):
+        assert lstsq(LinearOperator(a.shape, a.dot, a.T.dot), b).outcome == "stalled"
+
+
+def test_a_subclass_of_a_wrapped_matrix_keeps_its_own_products():
+    class Doubled(type(aslinearoperator(np.eye(1)))):
+        def _matvec(self, v):
+            return 2 * self.A @ v
+
+        def _rmatvec(self, u):
+            return 2 * self.A.T @ u
+
+    a = normal(30, 4)
+    assert_allclose(lstsq(Doubled(a), a @ np.ones(4)).x, 0.5)
+
+
+def test_a_pass_close_to_the_limit_is_borne_out_by_many_trials():
+    left, right = np.linalg.qr(normal(60, 20))[0], np.linalg.qr(normal(20, 20))[0]
+    systems = [left * np.logspace(0, -decades, 20) @ right for decades in np.linspace(9, 11, 30)]
+    with pytest.warns(ConvergenceWarning):
+        results = [lstsq(a, a @ normal(20)) for a in systems]
+    passes = [result.nfev for result in results if result.success and result.error > 4e-7]
+    assert min(passes) > 16
