@@ -210,7 +210,7 @@ def words_table(header, again, rows=300):
     return "\n".join([header, *body, again, *body]) + "\n"
 
 
-@pytest.mark.parametrize("again", ["colour,sold", '"colour", sold', '\ufeff"colour",sold'])
+@pytest.mark.parametrize("again", ["colour,sold", "Colour,SOLD", '"colour", sold', '\ufeff"colour",sold'])
 def test_a_header_that_comes_again_among_texts_is_refused(thalweg, again):
     message = thalweg.error("fit", "-", "--target", "sold", stdin=words_table("colour,sold", again))
     assert "line 302: This row repeats the header" in message
@@ -225,3 +225,14 @@ def test_a_header_that_comes_again_is_refused_beside_row_numbers_and_twin_names(
 def test_a_row_like_the_header_is_data_where_the_names_are_levels_too(thalweg):
     report = thalweg.json("fit", "-", "--target", "B", "--header", stdin=words_table("A,B", "A,B"))
     assert report["rows_used"] == 601
+
+
+@pytest.mark.parametrize("again", ['\ufeff"colour",sold', "sold,colour"])
+def test_a_header_that_comes_again_early_is_named_as_the_cause(thalweg, again):
+    message = thalweg.error("fit", "-", "--target", "sold", stdin=words_table("colour,sold", again, rows=20))
+    assert "line 22: This row repeats the header" in message
+
+
+def test_rows_like_the_header_are_data_where_one_level_implies_another(thalweg):
+    table = "Male,Smoker\n" + "male,smoker\nmale,no\nfemale,no\n" * 20
+    assert thalweg.json("fit", "-", "--target", "Smoker", "--l2", 0.1, stdin=table)["rows_used"] == 60

@@ -53,6 +53,8 @@ def test_reads_every_real_form(thalweg, form, body, matrix, mark, line_end):
         (BANNER + "2 2 5000000000\n1 1 1\n", "1\n2\n", 2, "claims 5,000,000,000 entries"),
         (BANNER + "2 2000000000 1\n1 1 1\n", "1\n2\n", 2, "empty"),
         (BANNER + "2 2 1\n1 1 1e999\n", "1\n2\n", 3, "not a finite number"),
+        (BANNER + "2 2 1\n1 1 1\n\x1a\0", "1\n2\n", 4, r"found '\x1a\x00'"),
+        (BANNER + "2 2 1\n1 1\xa01\n", "1\n2\n", 3, "no-break space"),
         (BANNER + "2 2 1\n1 1 --1\n", "1\n2\n", 3, "not a finite number"),
         (BANNER + "2 2 1\n1 1 -+1\n", "1\n2\n", 3, "not a finite number"),
         (BANNER + "2 2 1\n1 1 1 0\n", "1\n2\n", 3, "a row, a column and a value"),

@@ -13,6 +13,7 @@
 #include <thalweg/base/parallel.hpp>
 #include <thalweg/base/wording.hpp>
 #include <thalweg/io/number.hpp>
+#include <thalweg/io/unicode.hpp>
 
 #include "base/huge_pages.hpp"
 #include "io/scan_number.hpp"
@@ -149,6 +150,7 @@ class ChunkParser {
   }
 
   std::string explain(std::string_view line, std::size_t end_offset) const {
+    if (line.find("\u00a0") != line.npos) return "The line holds a no-break space. Use plain spaces.";
     std::vector<std::string_view> words;
     for (std::size_t at = 0; (at = line.find_first_not_of(" \t", at)) != line.npos; at += words.back().size())
       words.push_back(line.substr(at, line.find_first_of(" \t", at) - at));
@@ -160,19 +162,21 @@ class ChunkParser {
                          indices == 0      ? "one number"
                          : header_.pattern ? "a row and a column"
                                            : "a row, a column and a value",
-                         quoted_start(line), last ? " The file may be cut off." : "");
+                         cited(line), last ? " The file may be cut off." : "");
     }
     for (std::size_t k = 0; k < indices; ++k) {
       const std::size_t size = k == 0 ? header_.rows : header_.columns;
       if (std::int32_t index = 0; read_index(words[k].data(), size, index) != nullptr) continue;
       return fmt::format("The {} index {} is out of range: it must be a whole number from 1 to {}.",
-                         k == 0 ? "row" : "column", quoted_start(words[k]), size);
+                         k == 0 ? "row" : "column", cited(words[k]), size);
     }
     if (indices > 0 && parse_number(words.back()))
       return "A skew-symmetric matrix must have zeros on its diagonal.";
     return fmt::format(
-        "{} is not a finite number.{}", quoted_start(words.back()),
-        words.back().find(',') != line.npos ? " Write it with a decimal point and no commas." : "");
+        "{} is not a finite number.{}", cited(words.back()),
+        words.back().find(',') != line.npos
+            ? " Write it with a decimal point and no commas, and give no other column beside it."
+            : "");
   }
 
   const InputFile& file_;

@@ -11,6 +11,7 @@
 
 #include <thalweg/base/error.hpp>
 #include <thalweg/base/wording.hpp>
+#include <thalweg/io/unicode.hpp>
 
 namespace thalweg::matrix_market {
 namespace {
@@ -54,7 +55,7 @@ class Lines {
 
   std::size_t begin() const { return begin_; }
   std::size_t end() const { return end_; }
-  std::string quoted() const { return quoted_start(file_.text_at(begin_, end_ - begin_)); }
+  std::string quoted() const { return cited(file_.text_at(begin_, end_ - begin_)); }
   [[noreturn]] void fail(std::string cause) const { fail_at(file_, begin_, std::move(cause)); }
 
  private:
@@ -74,7 +75,7 @@ void read_banner(Header& header, const std::vector<std::string>& words, const Li
   const auto choice = [&](std::size_t index, std::string_view what, const std::vector<std::string>& known) {
     const auto found = std::ranges::find(known, words[index]);
     if (found == known.end())
-      lines.fail(fmt::format("The banner's {} is {}; those known are {}.", what, quoted_start(words[index]),
+      lines.fail(fmt::format("The banner's {} is {}; those known are {}.", what, cited(words[index]),
                              listed(known)));
     return found - known.begin();
   };
@@ -169,14 +170,6 @@ void fail_at(const InputFile& file, std::size_t offset, std::string cause) {
     if (feeds == 0) returns += std::ranges::count(text, '\r');
   }
   throw Error(std::move(cause), {.file = file.name(), .line = 1 + (feeds > 0 ? feeds : returns)});
-}
-
-std::string quoted_start(std::string_view line) {
-  constexpr std::size_t most = 50;
-  if (line.size() <= most) return fmt::format("'{}'", line);
-  std::size_t cut = most;
-  while (cut > 0 && (line[cut] & 0xc0) == 0x80) --cut;
-  return fmt::format("'{}…'", line.substr(0, cut));
 }
 
 }  // namespace thalweg::matrix_market

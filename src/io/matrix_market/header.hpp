@@ -32,7 +32,4 @@ inline bool starts_comment(char letter) { return letter == '%' || letter == '#';
 /// Throws an Error at the line that holds this byte.
 [[noreturn]] void fail_at(const InputFile& file, std::size_t offset, std::string cause);
 
-/// The start of a line, in quotes, for a message.
-std::string quoted_start(std::string_view line);
-
 }  // namespace thalweg::matrix_market

@@ -71,7 +71,7 @@ Batches read_entries(const InputFile& file, Header& header, const Ranks& ranks) 
   } else if (total != header.entries) {
     fail_at(file, header.size_line,
             fmt::format("The header claims {}, but the file holds {}.{}",
-                        counted(header.entries, "entry", "entries"), total,
+                        counted(header.entries, "entry", "entries"), counted(total, "entry", "entries"),
                         total < header.entries ? " It may be cut off." : ""));
   }
   if (header.form != Header::Form::coordinate) number_array(batches, header, before);

@@ -14,8 +14,8 @@ namespace thalweg::tables {
 void refuse_header_in_sample(const Sample& sample, std::span<const std::string> expected,
                              const std::string& file);
 
-/// Looks for a row in which two or more columns of text hold their own names, and no column holds anything
-/// else.
+/// Looks for a row in which two or more columns of text hold names of the header, and no column holds
+/// anything else.
 void refuse_header_among_texts(const Layout& layout, const Table& table);
 
 }  // namespace thalweg::tables
