@@ -95,6 +95,30 @@ class LongFormula : public ::testing::Test {
     return calls[random_.below(calls.size())] + left + "+-*"[random_.below(3)] + right + ")";
   }
 
+  // Each V stands for a variable and each N for a number.
+  std::string random_form(int depth) {
+    if (depth == 0) return random_.below(3) == 0 ? "N" : "V";
+    const std::vector<std::string> shapes{
+        "(A+B)",     "(A-B)",          "(A*B)",      "(A-N*B)",     "(A/(2+B^2))",  "(-A)",
+        "sin(A)^N",  "(1+A^2)^sin(B)", "N^tanh(A)",  "max(A,V)",    "min(V,B)",     "abs(A+V)",
+        "cos(A)^33", "exp(atan(A))",   "log1p(A^2)", "sqrt(1+A^2)", "sin(A)^(40+N)"};
+    const std::string a = random_form(depth - 1), b = random_form(depth - 1);
+    std::string form;
+    for (const char letter : shapes[random_.below(shapes.size())])
+      form += letter == 'A' ? a : letter == 'B' ? b : std::string(1, letter);
+    return form;
+  }
+
+  std::string filled(const std::string& form) {
+    std::string term;
+    for (const char letter : form) {
+      term += letter == 'V'   ? variable(random_.below(size))
+              : letter == 'N' ? std::to_string(1 + random_.below(3))
+                              : std::string(1, letter);
+    }
+    return term;
+  }
+
   Random random_{4};
   std::vector<std::string> names_;
   Vector x_ = Vector(size), v_ = Vector(size);
@@ -109,6 +133,22 @@ TEST_F(LongFormula, OfAlikeTermsHasTheirDerivatives) {
     expect_same(found, sum_of(terms));
     EXPECT_EQ(whole.value(x_), found.value);
   });
+}
+
+TEST_F(LongFormula, OfAnyOneFormHasTheDerivativesOfItsTerms) {
+  for (int trial = 0; trial < 100; ++trial) {
+    const std::string form = "V*" + random_form(1 + trial % 3);
+    SCOPED_TRACE(form);
+    std::vector<std::string> terms(100);
+    for (std::string& term : terms) term = "+-"[random_.below(4) / 3] + filled(form) + "*x0";
+    const Derivatives wanted = sum_of(terms);
+    expect_same(of(joined(terms)), wanted);
+    // A derivative is a long sum too.
+    Evaluator slope(Formula(joined(terms)).derivative("x0"), names_);
+    const Derivatives found = of(slope);
+    EXPECT_NEAR(found.value, wanted.gradient[0], 1e-11 * max_abs(wanted.gradient));
+    EXPECT_NEAR(dot(found.gradient, v_), wanted.product[0], 1e-11 * max_abs(wanted.product));
+  }
 }
 
 TEST_F(LongFormula, OfUnlikeTermsHasTheirDerivatives) {

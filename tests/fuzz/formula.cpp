@@ -11,8 +11,11 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+// Unlike an `Evaluator`, a batch always adds terms in the order in which they were written.
 double value_at(const Formula& formula, const Names& names, ConstSpan x) {
-  return Evaluator(formula, names).value(x);
+  double value = 0;
+  BatchEvaluator(formula, {.scalars = names}).values({x, {}}, {&value, 1});
+  return value;
 }
 
 void check_derivatives(const Formula& formula, ConstSpan x) {
@@ -28,7 +31,7 @@ void check_derivatives(const Formula& formula, ConstSpan x) {
   const Formula slope = formula.derivative(names.front());
   require(std::ranges::all_of(slope.variables(), [&](const std::string& name) { return formula.uses(name); }),
           "a derivative has no new variable");
-  value_at(slope.derivative(names.back()), names, x);
+  Evaluator(slope.derivative(names.back()), names).value(x);
 }
 
 // An odd number of rows, so that some are in a whole vector and some in the remainder.
