@@ -72,7 +72,7 @@ def seconds_each(work: Callable[[], object]) -> float:
     time.sleep(0.15)  # The idle threads of whoever ran last spin for a while, and take a core.
     once = best_seconds(work, 1)
     if once > 0.3:
-        return once
+        return once if once > 1 else min(once, best_seconds(work, 1))
     calls = max(1, int(0.01 / once))
     return min(timeit.repeat(work, number=calls, repeat=2 if once > 0.05 else 7)) / calls
 

@@ -33,15 +33,14 @@ bool SecondDerivatives::fits(const Sample& at, double length) const {
 }
 
 void SecondDerivatives::product(const Sample& at, ConstSpan sizes, ConstSpan v, Span out, bool central) {
-  for (std::size_t i = 0; i < v.size(); ++i) direction_[i] = at.is_held(i) ? 0 : v[i];
-  const double reach = relative_length(direction_, sizes);
-  if (reach == 0) {
-    std::fill(out.begin(), out.end(), 0);
-    return;
-  }
+  copy(direction_, v);
+  for (std::size_t i = 0; i < at.held.size(); ++i) direction_[i] = at.is_held(i) ? 0 : v[i];
+
   if (const auto& exact = sampler_.objective().hessian_product) {
     sampler_.count(1);
     exact(at.x, direction_, out);
+  } else if (const double reach = relative_length(direction_, sizes); reach == 0) {
+    std::ranges::fill(out, 0);
   } else {
     const double precision = sampler_.gradient_precision();
     double length = std::cbrt(precision) / reach;

@@ -1,5 +1,6 @@
 #include "diagnosis/check.hpp"
 
+#include "descent/truncated_cg.hpp"
 #include "diagnosis/logarithms.hpp"
 #include "diagnosis/newton_check.hpp"
 #include "diagnosis/survey.hpp"
@@ -147,6 +148,24 @@ Finding check(Sampler& sampler, const Sample& point, Learnt earlier) {
   const bool level = finding.kind == Finding::Kind::minimum || finding.kind == Finding::Kind::tail;
   if (level && !finding.bend.empty()) follow_the_bend(sampler, finding);
   return finding;
+}
+
+bool is_plainly_far(Sampler& sampler, const Sample& point) {
+  constexpr std::size_t always_checked = 20;
+  if (point.size() <= always_checked) return false;
+  SecondDerivatives second(sampler);
+  const Vector sizes = sizes_at(sampler, point.x);
+  const double far = 1e-4 * norm(sizes);
+  TruncatedCg newton(point.size());
+  // Each product lengthens the step toward Newton's, so the first few may be enough.
+  for (const std::size_t products : {1, 30}) {
+    newton.solve([&](ConstSpan v, Span out) { second.product(point, sizes, v, out); }, point.gradient,
+                 {infinity, 1e-2, products});
+    if (norm(newton.step()) > far && -dot(newton.step(), point.gradient) > 1e-8 * std::abs(point.loss))
+      return true;
+    if (second.affordable()) break;
+  }
+  return false;
 }
 
 double allowed_error(const Sampler& sampler, std::size_t i, double at_minimum) {

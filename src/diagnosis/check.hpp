@@ -16,6 +16,9 @@ struct Learnt {
 /// Finds out whether a point is at, or very near, a local minimum, and if it is not, why.
 Finding check(Sampler& sampler, const Sample& point, Learnt earlier = {});
 
+/// Shows in a few products, of most points where a run was cut short, that they are far from any minimum.
+bool is_plainly_far(Sampler& sampler, const Sample& point);
+
 /// Whether each parameter is within the tolerance of the minimum that a check found.
 bool is_at_minimum(const Sampler& sampler, ConstSpan x, const Finding& finding);
 

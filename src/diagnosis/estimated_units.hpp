@@ -19,4 +19,8 @@ struct EstimatedUnits {
   bool sharp = false;
 };
 
+/// Sizes for a difference along a direction that is even in these units. Its step is then midway between what
+/// the smallest parameter allows and what the rounding of the largest needs.
+Vector sizes_for_differences(ConstSpan sizes, ConstSpan units);
+
 }  // namespace thalweg

@@ -19,6 +19,9 @@ struct Finding {
     unclear,
   };
 
+  /// What products alone have shown of the gentlest direction.
+  enum class Gentlest { curved, flat, negative, unknown };
+
   Kind kind = Kind::unclear;
   Sample best;
   /// Of a minimum, those that it leaves open; otherwise those that the way down changes most.
@@ -29,7 +32,7 @@ struct Finding {
   bool saddle = false;       ///< The way down was found by negative curvature alone.
   std::size_t products = 0;  ///< Spent in place of the whole Hessian; 0 if that was measured.
   bool solved = true;        ///< Those products were enough to solve for the remaining error.
-  bool definite = true;      ///< And to show that every direction curves up.
+  Gentlest gentlest = Gentlest::curved;
 };
 
 }  // namespace thalweg

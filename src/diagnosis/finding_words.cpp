@@ -58,7 +58,8 @@ std::string converged_words(const Sampler& sampler, const Sample& point, const F
                     finding.solved ? ", and estimate the relative error at " + rounded(error, 1)
                                    : ", but were too few to estimate the error");
   }
-  if (!finding.definite && !on_floor)
+  if (finding.gentlest == Finding::Gentlest::unknown) text += " They did not reach the gentlest directions.";
+  if (finding.gentlest == Finding::Gentlest::flat && !on_floor)
     text += " In some direction the loss is almost flat, which may leave parameters open.";
   if (sampler.precision() > epsilon) text += " The loss is in single precision, which limits the accuracy.";
   return text;

@@ -8,10 +8,13 @@
 namespace thalweg {
 namespace {
 
+using Gentlest = Finding::Gentlest;
+
 // For each solve, as many as the largest whole Hessian costs.
 constexpr std::size_t most_products = Sampler::most_measured;
 constexpr std::size_t most_slack_axes = 4;
 constexpr int mixtures = 3;
+constexpr double flat_share = 1e-6;  // Of the usual curvature.
 
 // All vectors here are in the estimated units, but the lines that it hands out.
 class Sampling {
@@ -24,23 +27,24 @@ class Sampling {
         sizes_(sizes_at(sampler, point_.x)),
         estimate_(second, point_, sizes_, sampler.random(), std::move(first_units),
                   sampler.has_curvature() ? Vector() : spans_at(sampler, point_.x)),
+        wider_sizes_(sizes_for_differences(sizes_, estimate_.units)),
         solver_(point_.size()),
         direction_(point_.size()),
         bent_(point_.size()) {}
 
   Directions run() {
     found_.curvatures = estimate_.curvatures;
-    finding_.definite = probe_at_random();
+    finding_.gentlest = probe_at_random();
     polish();
     add_slack_axes();
-    if (!finding_.definite) add_soft_part_of_the_way_back();
+    if (finding_.gentlest != Gentlest::curved) add_soft_part_of_the_way_back();
     return std::move(found_);
   }
 
  private:
   void product(ConstSpan v, Span out, bool central = false) {
     for (std::size_t i = 0; i < v.size(); ++i) direction_[i] = v[i] * estimate_.units[i];
-    second_.product(point_, sizes_, direction_, out, central);
+    second_.product(point_, central ? sizes_ : wider_sizes_, direction_, out, central);
     for (std::size_t i = 0; i < v.size(); ++i) out[i] *= estimate_.units[i];
   }
 
@@ -56,9 +60,8 @@ class Sampling {
   }
 
   // A random vector has a share of about 1/√n in each eigenvector. So a solve that leaves 1e-4 of that has
-  // almost surely met them all, and its answer points along the gentlest. Returns whether all of them clearly
-  // curve up.
-  bool probe_at_random() {
+  // almost surely met them all, and its answer points along the gentlest.
+  Gentlest probe_at_random() {
     const std::size_t n = point_.size();
     Random random = sampler_.random(1);
     Vector slopes(n);
@@ -70,10 +73,12 @@ class Sampling {
     const ConstSpan gentlest =
         end == TruncatedCg::End::not_convex ? solver_.last_direction() : solver_.step();
     Directions::Line& line = found_.lines.emplace_back(line_along(gentlest));
-    const bool definite = end == TruncatedCg::End::solved &&
-                          line.curvature >= 1e-5 * usual_curvature_ * dot(gentlest, gentlest);
-    line.inexact = !definite;
-    return definite;
+    const double share = line.curvature / usual_curvature_ / dot(gentlest, gentlest);
+    const bool flat = end == TruncatedCg::End::not_convex || !(share >= flat_share);
+    line.inexact = flat || end != TruncatedCg::End::solved;
+    if (share < -std::max(flat_share, 1e3 * second_.accuracy())) return Gentlest::negative;
+    if (flat) return Gentlest::flat;
+    return line.inexact ? Gentlest::unknown : Gentlest::curved;
   }
 
   // Newton steps, whose length is the error that is left.
@@ -110,10 +115,10 @@ class Sampling {
                    span = std::max(std::abs(way), sampler_.span(i, point_.x[i]));
       if (point_.is_held(i) || !is_soft(found_.curvatures[i] * span * span, start, point_)) continue;
       slack.push_back(i);
-      back[i] = way / estimate_.units[i];
+      back[i] = way;
     }
     if (slack.empty()) return;
-    add_way_back(line_along(back, true));
+    add_way_back({std::move(back)});
     Random random = sampler_.random(2);
     for (int made = 0; made < mixtures && slack.size() > 1; ++made) {
       Vector& mixture = found_.lines.emplace_back(Directions::Line{Vector(n)}).direction;
@@ -132,7 +137,7 @@ class Sampling {
       back[i] = point_.is_held(i) ? 0 : (sampler_.start().x[i] - point_.x[i]) / estimate_.units[i];
     Directions::Line line = line_along(back, true);
     if (line.curvature < 1e-12 * usual_curvature_ * dot(back, back)) found_.level_way_back = line.direction;
-    bool solved = true;
+    bool solved = finding_.gentlest == Gentlest::flat;  // Otherwise a solve would not end either.
     for (int pass = 0; pass < 3 && solved && !is_soft(std::abs(line.curvature), sampler_.start(), point_);
          ++pass) {
       solved = solve(Vector(bent_), 1e-3) == TruncatedCg::End::solved;
@@ -150,6 +155,7 @@ class Sampling {
   Sample& point_;
   Vector sizes_;
   EstimatedUnits estimate_;
+  Vector wider_sizes_;
   TruncatedCg solver_;
   Vector direction_;  ///< Of the last product, in the user's units.
   Vector bent_;

@@ -3,9 +3,8 @@
 #include <array>
 #include <set>
 
-#include <thalweg/base/random.hpp>
-
 #include "diagnosis/check.hpp"
+#include "diagnosis/kinks.hpp"
 #include "diagnosis/newton_check.hpp"
 
 namespace thalweg {
@@ -16,38 +15,6 @@ using End = Walker::End;
 
 // A line on which the loss stays level for this share of a parameter's size leaves the parameter open.
 constexpr double open_share = 4e-3;
-
-// The parameters whose slope changes as much across a narrow gap as a smooth one does across a wide gap.
-std::vector<std::size_t> kinked_parameters(Sampler& sampler, const Sample& point, ConstSpan sizes,
-                                           double noise) {
-  const std::size_t n = point.size();
-  const double narrow = 0.1 * tolerance_of(sampler), wide = std::min(1e4 * narrow, 0.1);
-  Random random = sampler.random();
-  Vector direction(n), x(n), ahead(n), behind(n);
-  for (std::size_t i = 0; i < n; ++i)
-    direction[i] = point.is_held(i) ? 0 : std::copysign(sizes[i] * random.uniform(0.5, 1), random.normal());
-  const auto jumps_across = [&](double gap) {
-    step_from(x, point.x, gap, direction);
-    double bend = sampler.loss_and_gradient(x, ahead) - point.loss;
-    step_from(x, point.x, -gap, direction);
-    bend += sampler.loss_and_gradient(x, behind) - point.loss;
-    add_scaled(ahead, -1, behind);
-    return std::pair(ahead, std::abs(bend));
-  };
-  const auto [near, near_bend] = jumps_across(narrow);
-  const auto [far, far_bend] = jumps_across(wide);
-  // Differences jump by their own errors too, so the loss itself must show the kink.
-  if (!sampler.has_gradient() && near_bend <= 30 * (noise + std::pow(narrow / wide, 2) * far_bend)) return {};
-  std::vector<std::size_t> kinked;
-  for (std::size_t i = 0; i < n; ++i) {
-    const double jump = std::abs(near[i]);
-    if (!point.is_held(i) && jump > 30 * narrow / wide * std::abs(far[i]) &&
-        jump * wide * sizes[i] > 1e3 * noise) {
-      kinked.push_back(i);
-    }
-  }
-  return kinked;
-}
 
 class Survey {
  public:
@@ -74,6 +41,8 @@ class Survey {
       return Kind::kink;
     }
     if (!rough_.empty()) return blame(Kind::rough, rough_);
+    // The loss did not bear the products out, so they prove nothing else either.
+    if (finding_.gentlest == Finding::Gentlest::negative) return Kind::unclear;
     finding_.parameters.assign(open_.begin(), open_.end());
     if (!met_a_wall_ && open_.size() == n) return Kind::plateau;
     // From so far out, the place where a tail sinks into rounding looks like the sharp end of a floor.
@@ -133,7 +102,7 @@ class Survey {
     const double reach = relative_length(direction, sizes_);
     if (!std::isnormal(reach) || share_of_span(direction) < open_share) return {};
     scale(direction, 1 / reach);
-    if (back.inexact) return look_back_from_afar(direction, reach, std::abs(back.curvature));
+    if (back.inexact) return look_back_from_afar(direction, reach);
     const Walls& walls = directions_.stiff_walls;
     const Walker::Walk walk = walker_.walk(direction, 0, walls);
     if (walk.fell && has_moved()) return blame(Kind::lower, direction);
@@ -146,13 +115,14 @@ class Survey {
     return blame(Kind::tail, direction);
   }
 
-  // The line's own curvature blurs all that lies near the point.
-  std::optional<Kind> look_back_from_afar(ConstSpan direction, double reach, double blur) {
+  // What the line rises onward, it rises by running up the walls. That blurs all that lies near the point.
+  std::optional<Kind> look_back_from_afar(ConstSpan direction, double reach) {
     if (const auto kind = scan(direction)) return kind;
-    const bool rises = walker_.rise_at(direction, reach) > 1e4 * (blur + walker_.rounding().noise());
-    if (rises && is_soft(blur, sampler_.start(), best()) &&
-        walker_.rises_like_a_tail(direction, reach, {}, blur))
-      return blame(Kind::tail, direction);
+    const double blur = std::abs(walker_.rise_at(direction, -reach));
+    // A gentle minimum rises onward too, but then a Newton step could vouch for it.
+    const double enough = (finding_.solved ? 1e7 : 1e4) * blur + 1e4 * walker_.rounding().noise();
+    const bool rises = walker_.rise_at(direction, reach) > enough;
+    if (rises && walker_.rises_like_a_tail(direction, reach, {}, blur)) return blame(Kind::tail, direction);
     return {};
   }
 
@@ -273,7 +243,8 @@ void survey(Sampler& sampler, Directions directions, ConstSpan tight_sizes, Find
     finding.kind = Kind::tail;
     finding.parameters = parameters_along(sampler, sampler.start().x, finding.best.x, 1e-6);
   }
-  const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty() && finding.definite;
+  const bool ordinary = finding.kind == Kind::minimum && finding.parameters.empty() &&
+                        finding.gentlest == Finding::Gentlest::curved;
   if (!ordinary && finding.kind != Kind::lower && has_run_away(sampler, finding.best))
     finding.kind = Kind::endless;
 }

@@ -13,6 +13,7 @@ namespace {
 
 // Up to here a Hessian at the start costs less than the steps that it saves.
 constexpr std::size_t few_parameters = 50;
+constexpr std::size_t most_for_dense_steps = 1000;
 // Between these steps a run leaves the curvature of its start behind. Units that are sharp are kept up to
 // date after that too.
 constexpr std::size_t first_step_for_new_units = 12;
@@ -35,6 +36,14 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
   return choice;
 }
 
+// Dense steps cost n² each, so the more parameters, the longer it pays to wait.
+std::size_t steps_before_dense(const Sampler& sampler, const SecondDerivatives& second) {
+  const std::size_t n = sampler.start().size();
+  if (second.affordable() && sampler.objective().hessian) return n;
+  const bool possible = second.affordable() || (sampler.has_gradient() && n <= most_for_dense_steps);
+  return possible ? n * n / 30 : SIZE_MAX;
+}
+
 }  // namespace
 
 Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) {
@@ -51,23 +60,22 @@ Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) 
   return choice;
 }
 
-bool think_again(Sampler& sampler, Choice& choice) {
+bool think_again(Sampler& sampler, Choice& choice, std::size_t steps) {
   const Sample& here = choice.stepper->here();
   SecondDerivatives second(sampler);
-  // Dense steps cost n² each, so the more parameters, the longer it pays to wait.
-  const std::size_t n = here.size(), enough = sampler.objective().hessian ? n : n * n / 30;
-  if (second.affordable() && *choice.patience >= enough) {
+  const std::size_t dense_from = steps_before_dense(sampler, second);
+  if (steps >= dense_from) {
     choice = measured_bfgs(sampler, second, here);
     return true;
   }
-  EstimatedUnits estimate(second, here, sizes_at(sampler, here.x), sampler.random(), choice.learnt.units);
-  std::size_t later = (estimate.sharp ? 2 : 4) * *choice.patience;
-  const bool following = estimate.sharp && (estimate.changed || !choice.learnt.units.empty());
-  if (later > last_step_for_new_units && !following) later = SIZE_MAX;
-  choice.patience = second.affordable() ? std::min(later, enough) : later;
+  Vector& units = choice.learnt.units;
+  EstimatedUnits estimate(second, here, sizes_at(sampler, here.x), sampler.random(), units);
+  const std::size_t later = (estimate.sharp ? 2 : 4) * steps;
+  const bool following = estimate.sharp && (estimate.changed || !units.empty());
+  choice.patience = later <= last_step_for_new_units || following ? std::min(later, dense_from) : dense_from;
   if (!estimate.sharp || !estimate.changed) return false;
-  choice.learnt.units = std::move(estimate.units);
-  choice.stepper = make_lbfgs(sampler, here, choice.learnt.units);
+  units = std::move(estimate.units);
+  choice.stepper = make_lbfgs(sampler, here, units);
   return true;
 }
 

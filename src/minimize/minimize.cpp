@@ -6,7 +6,6 @@
 #include <thalweg/descent/descent.hpp>
 #include <thalweg/descent/methods.hpp>
 
-#include "descent/second_derivatives.hpp"
 #include "diagnosis/audit.hpp"
 #include "diagnosis/check.hpp"
 #include "diagnosis/finding_words.hpp"
@@ -79,7 +78,7 @@ class Minimization {
     std::size_t restarts = 0, saddles = 0;
     while (true) {
       while (descent.step()) {
-        if (descent.steps() == choice_.patience && think_again(sampler_, choice_))
+        if (descent.steps() >= choice_.patience && think_again(sampler_, choice_, descent.steps()))
           descent.hand_over(*choice_.stepper);
       }
       // At the level of rounding a search may drift up from the point that the last check found.
@@ -128,25 +127,12 @@ class Minimization {
     return options_.ranks->any(share > 0.1 && share * clock_.seconds() > 0.1);
   }
 
-  // One product shows most points that were cut short to be far from any minimum.
-  bool plainly_far(const Sample& point) {
-    constexpr std::size_t always_checked = 20;
-    if (point.size() <= always_checked) return false;
-    SecondDerivatives second(sampler_);
-    const Vector sizes = sizes_at(sampler_, point.x);
-    Vector bent(point.size());
-    second.product(point, sizes, point.gradient, bent);
-    const double length = dot(point.gradient, point.gradient) / dot(point.gradient, bent);
-    return length > 0 && length * norm(point.gradient) > 1e-4 * norm(sizes) &&
-           length * dot(point.gradient, point.gradient) > 1e-8 * std::abs(point.loss);
-  }
-
   void look(const Descent& descent) {
     finding_.reset();
     hurried_ = hurried(descent);
     const Sample& point = choice_.stepper->here();
     const bool cut_short = descent.stopped_by() != StoppedBy::automatic;
-    if (hurried_ || fault_ || (cut_short && plainly_far(point))) return;
+    if (hurried_ || fault_ || (cut_short && is_plainly_far(sampler_, point))) return;
     if (descent.steps() > most_steps_on_a_quadratic) choice_.learnt.hessian.reset();
     finding_ = check(sampler_, point, std::exchange(choice_.learnt, {}));
     if (!cut_short || finding_->kind == Finding::Kind::minimum)

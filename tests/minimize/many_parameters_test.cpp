@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 #include <string>
 
 #include <thalweg/minimize/minimize.hpp>
@@ -55,6 +56,32 @@ TEST_P(ManyParameters, AGentleMinimumBesideASteepWallIsOne) {
   const Result result = beside_a_bowl("(x-y)^2+exp(-x)+1e-5*x", {1, 0}, GetParam());
   EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
   EXPECT_NEAR(result.parameters[0], std::log(1e5), 1e-5);
+}
+
+// Curvatures from 1 to 1e8 in a mirrored basis, which no choice of units evens out.
+TEST(Default, ACrawlHandsOverToDenseSteps) {
+  constexpr std::size_t n = 320;
+  Vector curvatures(n);
+  for (std::size_t i = 0; i < n; ++i) curvatures[i] = std::pow(1e8, static_cast<double>(i) / n);
+  const auto mirror = [](Span v) {
+    const double shift = 2 * std::reduce(v.begin(), v.end()) / n;
+    for (double& part : v) part -= shift;
+  };
+  const Objective objective{.loss_and_gradient = [&](ConstSpan x, Span gradient) {
+    for (std::size_t i = 0; i < n; ++i) gradient[i] = x[i] - 1;
+    mirror(gradient);
+    double loss = 0;
+    for (std::size_t i = 0; i < n; ++i) {
+      loss += curvatures[i] * gradient[i] * gradient[i] / 2;
+      gradient[i] *= curvatures[i];
+    }
+    mirror(gradient);
+    return loss;
+  }};
+  const Result result = minimize(objective, Vector(n, 2));
+  EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+  EXPECT_LT(result.steps, 5000U);
+  for (const double value : result.parameters) ASSERT_NEAR(value, 1, 1e-6);
 }
 
 }  // namespace
