@@ -171,7 +171,8 @@ def minimize(
     result = MinimizeResult.of(found, names=given["names"], _ground=None if fun is None else (loss, ground))
     if _is_within_tolerance(result, given.get("loss_tolerance")):
         why_it_stopped = result.message.partition(". ")[0]
-        result.message = f"{why_it_stopped}. Every direction curves up there."
+        some = " that was measured" if result.diagnosis and result.diagnosis.min_is_bound else ""
+        result.message = f"{why_it_stopped}. Every direction{some} curves up there."
         result._within_tolerance = True
     if display:
         print(result)

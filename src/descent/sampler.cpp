@@ -59,8 +59,13 @@ double Sampler::loss(Span x) {
   return loss_and_gradient(x, unused_gradient_);
 }
 
+void Sampler::count(std::size_t evaluations) {
+  evaluations_ += evaluations;
+  if (watch_) watch_();
+}
+
 double Sampler::noted(double loss) {
-  ++evaluations_;
+  count(1);
   if (loss == -infinity) saw_minus_infinity_ = true;
   if (looks_single_ && std::isfinite(loss)) {
     // A float fills the top 23 of a double's 52 fraction bits. Round numbers, which fill fewer, prove

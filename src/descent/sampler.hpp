@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include <thalweg/base/random.hpp>
@@ -35,7 +36,9 @@ class Sampler {
   double loss(Span x);
 
   /// Counts work that called the objective's second derivatives.
-  void count(std::size_t evaluations) { evaluations_ += evaluations; }
+  void count(std::size_t evaluations);
+  /// Calls this at each evaluation from now on, so that it can end a long task by throwing.
+  void set_watch(std::function<void()> watch) { watch_ = std::move(watch); }
   std::size_t evaluations() const { return evaluations_; }
   bool saw_minus_infinity() const { return saw_minus_infinity_; }
 
@@ -90,6 +93,7 @@ class Sampler {
   Vector unused_gradient_;
   Vector units_;  ///< Empty while they are those of the start.
   Vector step_factors_;
+  std::function<void()> watch_;
   std::size_t evaluations_ = 0;
   bool units_measured_ = false;
   bool extrapolating_ = false;

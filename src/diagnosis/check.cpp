@@ -107,7 +107,6 @@ Finding check_along_lines(Sampler& sampler, const Sample& point, Learnt earlier 
 
   SecondDerivatives second(sampler);
   const std::optional<Vector> inward = way_off_the_bounds(sampler, finding.best);
-
   std::optional<Directions> directions =
       second.affordable()
           ? check_densely(sampler, second, finding, faithful && !inward, std::move(earlier.hessian))

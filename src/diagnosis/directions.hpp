@@ -25,9 +25,10 @@ struct Directions {
   Vector level_way_back;  ///< The whole way back, if products show next to no curvature along it.
 };
 
-/// Whether the curvature vᵀHv along some move v is far too slight to explain the fall from the start.
+/// Whether the curvature vᵀHv along some move v is far too slight to explain the fall from the start, or to
+/// show in the loss at all.
 inline bool is_soft(double curvature, const Sample& start, const Sample& at) {
-  return curvature <= 1e-9 * (start.loss - at.loss);
+  return curvature <= 1e-9 * (start.loss - at.loss) + epsilon * std::abs(at.loss);
 }
 
 /// The Newton step, each eigenvector of the scaled Hessian, and some mixtures of those that are nearly flat.

@@ -8,6 +8,8 @@ constexpr int most_rounds = 8;
 constexpr std::size_t sample_size = 301;
 constexpr double rough_spread = 30;
 constexpr double sharp_spread = 2;
+// Six probes alone scatter the rows about threefold.
+constexpr double mixed_spread = 4;
 // The rows of a chain of springs have 0.3.
 constexpr double most_sharp_scatter = 0.1;
 
@@ -81,6 +83,7 @@ void limit(Span units, ConstSpan spans) {
 struct Spread {
   ConstSpan lengths;
   bool sharp = false;
+  bool mixed = false;
   double middle = middle_of(lengths.size(), [this](std::size_t i) { return lengths[i]; });
 
   bool is_outside(double length, double below, double above) const {
@@ -92,17 +95,24 @@ struct Spread {
         std::ranges::count_if(lengths, [&](double length) { return is_outside(length, below, above); }));
   }
 
+  bool looks_mixed() const {
+    const std::size_t many = lengths.size() / 10;
+    return count_outside(rough_spread, rough_spread) > many ||
+           std::min(count_outside(mixed_spread, infinity), count_outside(infinity, mixed_spread)) > many;
+  }
+
   // About one row in ten thousand looks small by chance. Units slow each step a little, so it takes more
   // uneven rows to bring them in than to mend them.
   bool is_even(double leeway, bool has_units) const {
     const double wide = leeway * rough_spread, narrow = leeway * sharp_spread;
     if (sharp && count_outside(narrow, narrow) > lengths.size() / (has_units ? 300 : 30)) return false;
+    if (mixed && count_outside(mixed_spread, mixed_spread) > lengths.size() / 30) return false;
     const std::size_t far = count_outside(wide, wide);
     return far == 0 || (far <= lengths.size() / 1000 && count_outside(1e4, wide) == 0);
   }
 
   void even_out(Span units) const {
-    const double spread = sharp ? 1 : rough_spread;
+    const double spread = sharp || mixed ? 1 : rough_spread;
     for (std::size_t i = 0; i < units.size(); ++i) {
       if (is_outside(lengths[i], spread, spread))
         units[i] *= std::sqrt(std::clamp(middle / lengths[i], 1e-300, 1e300));
@@ -134,7 +144,9 @@ EstimatedUnits::EstimatedUnits(SecondDerivatives& second, const Sample& at, Cons
       rows.probe(second, at, spans.empty() ? sizes : wider, units, random, lengths);
     sharp = rows.diagonal_dominates();
     rows.lengths(lengths, sharp);
-    return Spread{lengths, sharp};
+    Spread spread{lengths, sharp};
+    spread.mixed = mixed = (changed && mixed) || spread.looks_mixed();
+    return spread;
   };
   for (int round = 1;; ++round, rows.clear()) {
     limit(units, spans);

@@ -17,6 +17,8 @@ struct EstimatedUnits {
   /// The diagonal dominates, so the estimate is sharp and evens out every row. A rough one would break up
   /// clusters of eigenvalues for no gain, so it only evens out differences of more than thirtyfold.
   bool sharp = false;
+  /// So many rows are uneven that there is no cluster to spare, and a rough estimate evens out all of them.
+  bool mixed = false;
 };
 
 /// Sizes for a difference along a direction that is even in these units. Its step is then midway between what

@@ -30,6 +30,7 @@ struct Finding {
   double error = infinity;   ///< How far a parameter may be from the minimum, relative to its size.
   bool to_edge = false;      ///< The way down ran up to where the loss is not finite.
   bool saddle = false;       ///< The way down was found by negative curvature alone.
+  double curvature = 0;      ///< Along the way down.
   std::size_t products = 0;  ///< Spent in place of the whole Hessian; 0 if that was measured.
   bool solved = true;        ///< Those products were enough to solve for the remaining error.
   Gentlest gentlest = Gentlest::curved;

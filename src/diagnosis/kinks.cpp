@@ -33,11 +33,11 @@ std::vector<std::size_t> kinked_parameters(Sampler& sampler, const Sample& point
     }
   }
   if (kinked.empty()) return {};
-  // Among many slopes, some happen to cancel across the wide gap. A smooth one still follows a narrow gap.
+  // Among many slopes, some happen to cancel across the wide gap. Only at a kink does the jump not grow with
+  // a narrow one.
   const Vector wider = jumps_across(10 * narrow).first;
-  std::erase_if(kinked, [&, &near = near](std::size_t i) {
-    return std::abs(10 * near[i] - wider[i]) < 0.1 * std::abs(wider[i]);
-  });
+  std::erase_if(kinked,
+                [&, &near = near](std::size_t i) { return std::abs(wider[i]) > 5 * std::abs(near[i]); });
   return kinked;
 }
 

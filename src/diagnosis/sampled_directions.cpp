@@ -16,7 +16,7 @@ constexpr std::size_t most_slack_axes = 4;
 constexpr int mixtures = 3;
 constexpr double flat_share = 1e-6;  // Of the usual curvature.
 
-// All vectors here are in the estimated units, but the lines that it hands out.
+// It works in the estimated units, and hands out lines in the user's own.
 class Sampling {
  public:
   Sampling(Sampler& sampler, SecondDerivatives& second, Finding& finding, Vector first_units)
@@ -66,8 +66,9 @@ class Sampling {
     Random random = sampler_.random(1);
     Vector slopes(n);
     for (std::size_t i = 0; i < n; ++i) slopes[i] = point_.is_held(i) ? 0 : random.uniform(-1, 1);
+    if (norm(slopes) == 0) return Gentlest::curved;  // Bounds hold every parameter.
     product(slopes, bent_);
-    usual_curvature_ = norm(slopes) > 0 ? norm(bent_) / norm(slopes) : 0;
+    usual_curvature_ = norm(bent_) / norm(slopes);
 
     const TruncatedCg::End end = solve(slopes, 1e-4 / std::sqrt(n));
     const ConstSpan gentlest =
@@ -76,7 +77,10 @@ class Sampling {
     const double share = line.curvature / usual_curvature_ / dot(gentlest, gentlest);
     const bool flat = end == TruncatedCg::End::not_convex || !(share >= flat_share);
     line.inexact = flat || end != TruncatedCg::End::solved;
-    if (share < -std::max(flat_share, 1e3 * second_.accuracy())) return Gentlest::negative;
+    // The units magnify even a curvature that is only rounding.
+    const double reach = relative_length(line.direction, sizes_);
+    const bool soft = is_soft(-line.curvature / reach / reach, sampler_.start(), point_);
+    if (share < -std::max(flat_share, 1e3 * second_.accuracy()) && !soft) return Gentlest::negative;
     if (flat) return Gentlest::flat;
     return line.inexact ? Gentlest::unknown : Gentlest::curved;
   }
@@ -109,16 +113,15 @@ class Sampling {
     const Sample& start = sampler_.start();
     Vector back(n);
     std::vector<std::size_t> slack;
-
     for (std::size_t i = 0; i < n; ++i) {
       const double way = start.x[i] - point_.x[i],
                    span = std::max(std::abs(way), sampler_.span(i, point_.x[i]));
       if (point_.is_held(i) || !is_soft(found_.curvatures[i] * span * span, start, point_)) continue;
       slack.push_back(i);
-      back[i] = way;
+      back[i] = way / estimate_.units[i];
     }
     if (slack.empty()) return;
-    add_way_back({std::move(back)});
+    add_way_back(line_along(back, true), back);
     Random random = sampler_.random(2);
     for (int made = 0; made < mixtures && slack.size() > 1; ++made) {
       Vector& mixture = found_.lines.emplace_back(Directions::Line{Vector(n)}).direction;
@@ -144,10 +147,14 @@ class Sampling {
       add_scaled(back, 1, solver_.step());
       line = line_along(back, true);
     }
-    add_way_back(std::move(line));
+    add_way_back(std::move(line), back);
   }
 
-  void add_way_back(Directions::Line line) { found_.ways_back.emplace_back(std::move(line)).inexact = true; }
+  void add_way_back(Directions::Line line, ConstSpan back) {
+    line.inexact = true;
+    line.in_valley = !(line.curvature > flat_share * usual_curvature_ * dot(back, back));
+    found_.ways_back.push_back(std::move(line));
+  }
 
   Sampler& sampler_;
   SecondDerivatives& second_;

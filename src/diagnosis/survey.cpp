@@ -102,7 +102,7 @@ class Survey {
     const double reach = relative_length(direction, sizes_);
     if (!std::isnormal(reach) || share_of_span(direction) < open_share) return {};
     scale(direction, 1 / reach);
-    if (back.inexact) return look_back_from_afar(direction, reach);
+    if (back.inexact) return look_back_from_afar(back, reach);
     const Walls& walls = directions_.stiff_walls;
     const Walker::Walk walk = walker_.walk(direction, 0, walls);
     if (walk.fell && has_moved()) return blame(Kind::lower, direction);
@@ -116,11 +116,15 @@ class Survey {
   }
 
   // What the line rises onward, it rises by running up the walls. That blurs all that lies near the point.
-  std::optional<Kind> look_back_from_afar(ConstSpan direction, double reach) {
+  std::optional<Kind> look_back_from_afar(const Directions::Line& back, double reach) {
+    const Vector& direction = back.direction;
     if (const auto kind = scan(direction)) return kind;
     const double blur = std::abs(walker_.rise_at(direction, -reach));
+    const double clear = 1e4 * walker_.rounding().noise();
+    // A line with curvature of its own really does rise both ways, however much steeper one side is.
+    if (!back.in_valley && blur > 1e4 * clear) return {};
     // A gentle minimum rises onward too, but then a Newton step could vouch for it.
-    const double enough = (finding_.solved ? 1e7 : 1e4) * blur + 1e4 * walker_.rounding().noise();
+    const double enough = (finding_.solved ? 1e7 : 1e4) * blur + clear;
     const bool rises = walker_.rise_at(direction, reach) > enough;
     if (rises && walker_.rises_like_a_tail(direction, reach, {}, blur)) return blame(Kind::tail, direction);
     return {};
@@ -158,6 +162,11 @@ class Survey {
     return kind;
   }
 
+  void note_a_saddle(ConstSpan way_down, double slope, double curvature) {
+    finding_.saddle = curvature < 0 && std::abs(slope) <= -1e-3 * curvature;
+    finding_.curvature = curvature / dot(way_down, way_down);
+  }
+
   std::optional<Kind> examine(Directions::Line& line) {
     Vector& direction = line.direction;
     const double reach = relative_length(direction, sizes_);
@@ -174,7 +183,7 @@ class Survey {
       walk = walker_.walk(direction, curvature, walls);
       if (walk.fell && has_moved()) {
         finding_.to_edge = walk.end == End::edge;
-        finding_.saddle = curvature < 0 && std::abs(promised) <= -1e-3 * curvature;
+        note_a_saddle(direction, promised, curvature);
         if ((walk.end == End::horizon || walk.end == End::edge) && has_run_away(sampler_, best()))
           return blame(Kind::endless, direction);
         return blame(Kind::lower, direction);
@@ -183,7 +192,10 @@ class Survey {
       if (blocked && promised * walk.length > walker_.rounding().noise()) return blame(Kind::edge, direction);
       if (walk.fell && walk.end == End::horizon) return blame(Kind::tail, direction);
     }
-    if (const auto kind = line.inexact ? scan(direction) : std::nullopt) return kind;
+    if (const auto kind = line.inexact ? scan(direction) : std::nullopt) {
+      note_a_saddle(direction, slope / reach, curvature);
+      return kind;
+    }
     const bool may_be_rounded = !sampler_.has_gradient() && sampler_.precision() == epsilon && rough_.empty();
     if (may_be_rounded && walks[1].end == End::wall && walker_.rises_by_a_jump(direction, walks[1]))
       rough_ = direction;

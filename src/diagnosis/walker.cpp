@@ -40,19 +40,21 @@ bool Walker::keep_if_lower() {
 void Walker::visit(ConstSpan direction, double length, const Walls& walls) {
   step_from(trial_.x, origin_, length, direction);
   trial_.loss = not_a_number;
+  lost_the_floor_ = false;
   if (!all_finite(trial_.x)) return;
   if (length < 1) add_scaled(trial_.x, length * length, bend_);
   sampler_.evaluate(trial_);
   if (walls.empty() || !trial_.finite()) return;
   slackening_ = 1;
-  sink(walls);
+  lost_the_floor_ = !sink(walls);
   for (std::size_t i = 0; i < bend_.size(); ++i) {
     bend_[i] = length > 1e-6 ? (trial_.x[i] - origin_[i] - length * direction[i]) / length / length : 0;
   }
 }
 
 // Newton steps across the valley. The walls grow steeper or gentler along it, which each step measures anew.
-void Walker::sink(const Walls& walls) {
+// Returns whether they reached the floor.
+bool Walker::sink(const Walls& walls) {
   step_from(across_, trial_.x, -1, origin_);
   // A longer step would leave the valley, perhaps for where rounding hides everything.
   const double longest = 100 * (1 + relative_length(across_, sizes_));
@@ -60,17 +62,18 @@ void Walker::sink(const Walls& walls) {
     std::ranges::fill(across_, 0);
     for (const Vector& wall : walls) add_scaled(across_, -dot(wall, trial_.gradient), wall);
     const double slope = dot(across_, trial_.gradient), gain = -slope * slackening_ / 2;
-    if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss)) return;
+    if (gain <= noise_at(trial_) / 4 || gain < 1e-3 * std::abs(trial_.loss - best_.loss)) return true;
     step_from(sunk_.x, trial_.x, slackening_, across_);
-    if (!(slackening_ * relative_length(across_, sizes_) < longest) || !all_finite(sunk_.x)) return;
+    if (!(slackening_ * relative_length(across_, sizes_) < longest) || !all_finite(sunk_.x)) return false;
     sampler_.evaluate(sunk_);
-    if (!sunk_.finite()) return;
+    if (!sunk_.finite()) return false;
     const double taken = 1 - dot(across_, sunk_.gradient) / slope;
     const bool lower = sunk_.loss < trial_.loss;
-    if (!lower && !(taken > 1.5)) return;
+    if (!lower && !(taken > 1.5)) return false;
     slackening_ /= std::clamp(taken, 0.1, 10.0);
     if (lower) std::swap(trial_, sunk_);
   }
+  return false;
 }
 
 // Visits the first point of a walk: where a fall that the slope promises comes true, or else a rise shows.
@@ -265,7 +268,6 @@ bool Walker::rises_like_a_tail(ConstSpan direction, double wall, const Walls& wa
     }
     double top = far;
     // A gap is needed to a hundredth.
-
     while (top - near > std::max(1e-11 * top, 1e-2 * (near - last)) && top > epsilon) {
       const double middle = (near + top) / 2;
       (below(middle) ? near : top) = middle;
@@ -274,6 +276,8 @@ bool Walker::rises_like_a_tail(ConstSpan direction, double wall, const Walls& wa
     visit(direction, top, walls);
     height = 100 * std::max(height, trial_.loss - best_.loss);
   }
+  // Losing the floor looks like a steep rise. Differences lose it by their own errors, even on a tail.
+  if (lost_the_floor_ && sampler_.has_gradient()) return false;
   return lengths[3] - lengths[1] > 1e-8 * lengths[3] &&
          lengths[3] - lengths[2] < 1.5 * (lengths[2] - lengths[1]);
 }

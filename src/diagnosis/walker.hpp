@@ -60,7 +60,7 @@ class Walker {
   bool is_lower(const Sample& sample) const;
   bool keep_if_lower();
   void visit(ConstSpan direction, double length, const Walls& walls);
-  void sink(const Walls& walls);
+  bool sink(const Walls& walls);
   double first_length(ConstSpan direction, double curvature, const Walls& walls);
   bool finds_dip(ConstSpan direction, double near, double far, const Walls& walls);
   bool ends_in_a_fall(ConstSpan direction, const Walk& walk, const Walls& walls);
@@ -76,7 +76,8 @@ class Walker {
   Vector origin_;
   Vector bend_;  ///< How far the floor has curved away from the line, over the length squared.
   Vector across_;
-  double slackening_ = 1;  ///< The curvature of the walls at the point, over what it is here.
+  double slackening_ = 1;        ///< The curvature of the walls at the point, over what it is here.
+  bool lost_the_floor_ = false;  ///< The walls failed to let the last point down to it.
   int creeps_left_ = 2;
   int ends_left_ = 4;
   int endless_levels_ = 0;

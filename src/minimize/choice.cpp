@@ -73,7 +73,7 @@ bool think_again(Sampler& sampler, Choice& choice, std::size_t steps) {
   const std::size_t later = (estimate.sharp ? 2 : 4) * steps;
   const bool following = estimate.sharp && (estimate.changed || !units.empty());
   choice.patience = later <= last_step_for_new_units || following ? std::min(later, dense_from) : dense_from;
-  if (!estimate.sharp || !estimate.changed) return false;
+  if (!estimate.changed || !(estimate.sharp || estimate.mixed)) return false;
   units = std::move(estimate.units);
   choice.stepper = make_lbfgs(sampler, here, units);
   return true;

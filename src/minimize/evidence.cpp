@@ -4,6 +4,19 @@
 #include "diagnosis/figures.hpp"
 
 namespace thalweg {
+namespace {
+
+// A few products can miss a gentle way down that the check has found.
+void add_the_saddle(Spectrum& spectrum, const Sample& at, const Finding& finding) {
+  if (spectrum.complete || !spectrum.stretch.empty() || spectrum.values.empty()) return;
+  if (!finding.saddle || spectrum.values.front() <= finding.curvature) return;
+  spectrum.values.front() = finding.curvature;
+  const Span way_down = spectrum.vectors.row(0);
+  step_from(way_down, finding.best.x, -1, at.x);
+  scale(way_down, 1 / norm(way_down));
+}
+
+}  // namespace
 
 bool Evidence::at_minimum() const { return finding && is_at_minimum(sampler, point.x, *finding); }
 
@@ -22,6 +35,7 @@ Measured Evidence::measure(const Sample& at) const {
   const std::size_t share = sampler.objective().exact ? Sampler::most_measured : run.evaluations / 2;
   const std::size_t products = std::clamp<std::size_t>(share, 30, Sampler::most_measured);
   Measured measured{spectrum_at(sampler, at, products, std::move(stretch))};
+  if (finding && at.x == point.x) add_the_saddle(measured.spectrum, at, *finding);
   measured.analysis = analysis_of(at, measured.spectrum, setting);
   return measured;
 }

@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t most_restarts = 40;
 constexpr std::size_t most_steps_on_a_quadratic = 5;
 
+struct OutOfTime {};
+
 class Minimization {
  public:
   Minimization(const Objective& objective, ConstSpan start, const Options& options)
@@ -78,8 +80,9 @@ class Minimization {
     std::size_t restarts = 0, saddles = 0;
     while (true) {
       while (descent.step()) {
-        if (descent.steps() >= choice_.patience && think_again(sampler_, choice_, descent.steps()))
-          descent.hand_over(*choice_.stepper);
+        if (descent.steps() < choice_.patience || !think_again(sampler_, choice_, descent.steps())) continue;
+        if (finding_) choice_.stepper->insist();
+        descent.hand_over(*choice_.stepper);
       }
       // At the level of rounding a search may drift up from the point that the last check found.
       if (finding_ && has_settled(descent) && choice_.stepper->loss() > finding_->best.loss)
@@ -127,12 +130,35 @@ class Minimization {
     return options_.ranks->any(share > 0.1 && share * clock_.seconds() > 0.1);
   }
 
-  void look(const Descent& descent) {
+  // The same holds for a check that is under way, or that costs more than was foreseen.
+  void give_up_if_late() {
+    const double now = clock_.seconds();
+    if (give_up_at_ == infinity &&
+        (now >= options_.stop.seconds.value_or(infinity) || (options_.interrupted && options_.interrupted())))
+      give_up_at_ = now + 0.1 * std::max(now, 1.0);
+    if (options_.ranks->any(now > give_up_at_)) throw OutOfTime{};
+  }
+
+  void look(Descent& descent) {
     finding_.reset();
     hurried_ = hurried(descent);
+    if (hurried_ || fault_) return;
+    if (options_.stop.seconds || options_.interrupted) sampler_.set_watch([this] { give_up_if_late(); });
+    try {
+      check_the_point(descent);
+    } catch (const OutOfTime&) {
+      finding_.reset();
+      hurried_ = true;
+    }
+    sampler_.set_watch({});
+    // This makes no move, but notes the rule that now holds.
+    if (hurried_ && descent.stopped_by() == StoppedBy::automatic) descent.step();
+  }
+
+  void check_the_point(const Descent& descent) {
     const Sample& point = choice_.stepper->here();
     const bool cut_short = descent.stopped_by() != StoppedBy::automatic;
-    if (hurried_ || fault_ || (cut_short && is_plainly_far(sampler_, point))) return;
+    if (cut_short && is_plainly_far(sampler_, point)) return;
     if (descent.steps() > most_steps_on_a_quadratic) choice_.learnt.hessian.reset();
     finding_ = check(sampler_, point, std::exchange(choice_.learnt, {}));
     if (!cut_short || finding_->kind == Finding::Kind::minimum)
@@ -159,6 +185,7 @@ class Minimization {
   std::optional<Finding> finding_;
   std::optional<std::string> fault_;
   bool hurried_ = false;
+  double give_up_at_ = infinity;  ///< In seconds on the clock.
 };
 
 }  // namespace

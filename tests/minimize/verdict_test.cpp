@@ -152,6 +152,22 @@ TEST(Verdict, ATailInsideAConeIsNoFloor) {
   EXPECT_EQ(run("(x*y-1)^2+exp(-x)", {1, 1}, {}, Given::loss).outcome, Outcome::stalled);
 }
 
+TEST(Verdict, AFloorThatBendsIsNoTail) {
+  Random random(1);
+  for (int trial = 0; trial < 20; ++trial) {
+    // A tree of springs, which can fold in many ways with each at its length.
+    std::string formula = "0";
+    Vector start{random.normal(), random.normal()};
+    for (std::size_t node = 1; node < 20; ++node) {
+      formula += fmt::format("+(sqrt((x{0}-x{1})^2+(y{0}-y{1})^2)-1)^2", node, random.below(node));
+      start.insert(start.end(), {random.normal(), random.normal()});
+    }
+    const Result result = run(formula, start);
+    EXPECT_EQ(result.outcome, Outcome::converged) << trial << result.message;
+    EXPECT_LT(result.loss, 1e-20);
+  }
+}
+
 TEST(Verdict, EachParameterMayLeaveASaddleOfItsOwn) {
   std::string formula;
   for (int i = 0; i < 45; ++i) formula += fmt::format("-{}*x{}^2", 1 + i, i);
