@@ -1,5 +1,7 @@
 #include "minimize/choice.hpp"
 
+#include <unordered_map>
+
 #include <thalweg/diagnosis/rate_model.hpp>
 
 #include "descent/rules/bfgs.hpp"
@@ -36,6 +38,18 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
   return choice;
 }
 
+// Parameters with the same value and slope move as one, and cost the steps of one, unless the noise of an
+// estimate gives them different units.
+Vector shared_among_twins(Vector units, const Sample& at) {
+  std::unordered_map<double, std::size_t> first_with_slope;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const std::size_t first = first_with_slope.try_emplace(at.gradient[i], i).first->second;
+    const bool within_noise = std::max(units[i] / units[first], units[first] / units[i]) < 2;
+    if (within_noise && at.gradient[i] != 0 && at.x[i] == at.x[first]) units[i] = units[first];
+  }
+  return units;
+}
+
 // Dense steps cost n² each, so the more parameters, the longer it pays to wait.
 std::size_t steps_before_dense(const Sampler& sampler, const SecondDerivatives& second) {
   const std::size_t n = sampler.start().size();
@@ -54,7 +68,7 @@ Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) 
   if (second.affordable() && pays) return measured_bfgs(sampler, second, from);
   EstimatedUnits estimate(second, from, sizes_at(sampler, from.x), sampler.random());
   Choice choice{"lbfgs"};
-  if (estimate.changed) choice.learnt.units = std::move(estimate.units);
+  if (estimate.changed) choice.learnt.units = shared_among_twins(std::move(estimate.units), from);
   choice.stepper = make_lbfgs(sampler, from, choice.learnt.units);
   choice.patience = first_step_for_new_units;
   return choice;
@@ -74,7 +88,7 @@ bool think_again(Sampler& sampler, Choice& choice, std::size_t steps) {
   const bool following = estimate.sharp && (estimate.changed || !units.empty());
   choice.patience = later <= last_step_for_new_units || following ? std::min(later, dense_from) : dense_from;
   if (!estimate.changed || !(estimate.sharp || estimate.mixed)) return false;
-  units = std::move(estimate.units);
+  units = shared_among_twins(std::move(estimate.units), here);
   choice.stepper = make_lbfgs(sampler, here, units);
   return true;
 }

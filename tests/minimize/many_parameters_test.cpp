@@ -147,6 +147,19 @@ TEST(Default, EvensOutColumnsInManyUnits) {
   EXPECT_LT(result.steps, 150U);
 }
 
+TEST(Default, CopiesOfOneProblemCostAboutTheStepsOfOne) {
+  std::string formula = "0";
+  Vector start;
+  for (std::size_t i = 0; i < size; i += 2) {
+    const std::string x = "x" + std::to_string(i), y = "y" + std::to_string(i);
+    formula += "+(1-" + x + ")^2+100*(" + y + "-" + x + "^2)^2";
+    start.insert(start.end(), {-4, -1});
+  }
+  const Result result = minimize(testing::formula_loss(formula), start);
+  EXPECT_EQ(result.outcome, Outcome::converged) << result.message;
+  EXPECT_LT(result.steps, 80U);
+}
+
 // Curvatures from 1 to 1e8 in a mirrored basis, which no choice of units evens out.
 TEST(Default, ACrawlHandsOverToDenseSteps) {
   constexpr std::size_t n = 320;
