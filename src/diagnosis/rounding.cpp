@@ -3,8 +3,6 @@
 namespace thalweg {
 namespace {
 
-constexpr double least_noise = 1e-300;
-
 void nudge(Span x, const Sample& point, ConstSpan sizes, double share, Random& random) {
   for (std::size_t i = 0; i < x.size(); ++i) {
     const double move = share * sizes[i] * random.uniform(-1, 1);
@@ -14,7 +12,8 @@ void nudge(Span x, const Sample& point, ConstSpan sizes, double share, Random& r
 
 double noise_in_the_last_places(Sampler& sampler, const Sample& point, ConstSpan sizes, Random& random) {
   Vector x(point.size());
-  double noise = std::max(sampler.precision() * std::abs(point.loss), least_noise);
+  const double near_underflow = sampler.precision() > epsilon ? 1e-36 : 1e-300;
+  double noise = std::max(sampler.precision() * std::abs(point.loss), near_underflow);
   for (const double last_places : {2, 4, 8, 16}) {
     nudge(x, point, sizes, last_places * sampler.precision(), random);
     const double change = std::abs(sampler.loss(x) - point.loss);

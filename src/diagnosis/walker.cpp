@@ -253,10 +253,14 @@ bool Walker::rises_by_a_jump(ConstSpan direction, const Walk& walk) {
 bool Walker::rises_like_a_tail(ConstSpan direction, double wall, const Walls& walls, double blur) {
   origin_ = best_.x;
   std::ranges::fill(bend_, 0);
-  // Where the rise passes three heights, each a hundred times the last. Up a power, the gaps widen.
+  // Where the rise passes three heights, each many times the last. Up a power, the gaps widen.
   // A first height finds the smallest rise that the loss can show at all.
+  // In single precision they stay lower, or a tail would have straightened out by the last.
+  const bool single = sampler_.precision() > epsilon;
+  const double growth = single ? 6 : 100;
   std::array<double, 4> lengths{};
-  double height = 10 * (clear_rise * noise_at(best_) + blur), near = 0, far = wall, last = infinity;
+  double height = (single ? 0.5 : 10) * (clear_rise * noise_at(best_) + blur), near = 0, far = wall,
+         last = infinity;
   const auto below = [&](double length) {
     visit(direction, length, walls);
     return trial_.loss - best_.loss < height;
@@ -274,7 +278,7 @@ bool Walker::rises_like_a_tail(ConstSpan direction, double wall, const Walls& wa
     }
     last = length = near;
     visit(direction, top, walls);
-    height = 100 * std::max(height, trial_.loss - best_.loss);
+    height = growth * std::max(height, trial_.loss - best_.loss);
   }
   // Losing the floor looks like a steep rise. Differences lose it by their own errors, even on a tail.
   if (lost_the_floor_ && sampler_.has_gradient()) return false;

@@ -168,6 +168,17 @@ TEST(Verdict, AFloorThatBendsIsNoTail) {
   }
 }
 
+TEST(Verdict, ATailInSinglePrecisionIsNoFloor) {
+  const Objective objective{.loss_and_gradient = [](ConstSpan x, Span gradient) {
+    gradient[0] = static_cast<float>(2 * (x[0] - 1));
+    gradient[1] = static_cast<float>(-20 / (1 + std::exp(x[1])));
+    const double tail = 20 * (std::max(-x[1], 0.0) + std::log1p(std::exp(-std::abs(x[1]))));
+    return static_cast<double>(static_cast<float>(100.3 + (x[0] - 1) * (x[0] - 1) + tail));
+  }};
+  const Result result = minimize(objective, Vector{0.3, 0.1});
+  EXPECT_EQ(result.outcome, Outcome::stalled) << result.message;
+}
+
 TEST(Verdict, EachParameterMayLeaveASaddleOfItsOwn) {
   std::string formula;
   for (int i = 0; i < 45; ++i) formula += fmt::format("-{}*x{}^2", 1 + i, i);
