@@ -156,8 +156,12 @@ EstimatedUnits::EstimatedUnits(SecondDerivatives& second, const Sample& at, Cons
     // A row that was scaled up by mistake would slow every step, so more probes must agree.
     const Spread spread = measured();
     if (spread.is_even(leeway, has_units)) break;
+    const bool settles_it = sharp && spans.empty() && spread.count_outside(1e3, 1e3) == 0;
     spread.even_out(units);
     changed = true;
+    if (!settles_it) continue;
+    std::ranges::replace_if(lengths, [](double length) { return std::isnormal(length); }, spread.middle);
+    break;
   }
   curvatures = std::move(lengths);
   for (std::size_t i = 0; i < units.size(); ++i) curvatures[i] = curvatures[i] / units[i] / units[i];

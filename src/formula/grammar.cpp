@@ -20,7 +20,9 @@ template <Operation Kind, class... Rule>
 struct Operate : seq<Rule...> {};
 
 // clang-format off
-struct Gap : star<sor<space, utf8::ranges<0x2000, 0x200B>, utf8::one<0xA0, 0x202F, 0x3000, 0xFEFF>>> {};
+template <class... Rule>
+struct Wide : seq<not_at<seven>, sor<Rule...>> {};  // Spares ASCII the decoding.
+struct Gap : star<sor<space, Wide<utf8::ranges<0x2000, 0x200B>, utf8::one<0xA0, 0x202F, 0x3000, 0xFEFF>>>> {};
 template <class Rule>
 struct Token : seq<Rule, Gap> {};
 
@@ -31,9 +33,10 @@ struct Over   : Token<utf8::one<U'/', U'÷', U'∕'>> {};
 struct Raised : Token<sor<one<'^'>, two<'*'>>> {};
 
 // A letter of any script is whatever lies outside the blocks of punctuation, superscripts and symbols.
-struct Letter : utf8::ranges<U'a', U'z', U'A', U'Z', U'_', U'_', U'µ', U'µ', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x1FFF,
-                             0x2080, 0x218F, 0x2C00, 0x2FFF, 0x3005, 0x3007, 0x3040, 0xFEFE, 0xFF21, 0xFF3A,
-                             0xFF41, 0xFF5A, 0xFF66, 0xFFDC, 0x10000, 0x10FFFF> {};
+struct Letter : sor<identifier_first,
+                    Wide<utf8::ranges<U'µ', U'µ', 0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x1FFF, 0x2080, 0x218F, 0x2C00, 0x2FFF,
+                                      0x3005, 0x3007, 0x3040, 0xFEFE, 0xFF21, 0xFF3A, 0xFF41, 0xFF5A, 0xFF66, 0xFFDC,
+                                      0x10000, 0x10FFFF>>> {};
 struct Name        : seq<Letter, star<sor<Letter, digit, seq<one<'.'>, sor<Letter, digit>>>>> {};
 struct QuotedName  : seq<one<'`'>, star<utf8::not_one<U'`'>>, opt<one<'`'>>> {};
 struct Mantissa    : sor<seq<plus<digit>, opt<one<'.'>, star<digit>>>, seq<one<'.'>, plus<digit>>> {};

@@ -21,6 +21,13 @@ constexpr std::size_t most_for_dense_steps = 1000;
 constexpr std::size_t first_step_for_new_units = 12;
 constexpr std::size_t last_step_for_new_units = 48;
 
+// The gradient of a formula costs no more than a pass over the history, so more and cheaper steps are
+// quicker.
+std::size_t pairs_for(const Objective& objective) {
+  const bool is_formula = objective.exact && objective.hessian;
+  return is_formula ? LbfgsMemory::default_pairs / 2 : LbfgsMemory::default_pairs;
+}
+
 Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& from) {
   const Vector sizes = spans_at(sampler, from.x);
   Vector step(from.size());
@@ -42,7 +49,8 @@ Choice measured_bfgs(Sampler& sampler, SecondDerivatives& second, const Sample& 
 // estimate gives them different units.
 Vector shared_among_twins(Vector units, const Sample& at) {
   std::unordered_map<double, std::size_t> first_with_slope;
-  for (std::size_t i = 0; i < units.size(); ++i) {
+  constexpr std::size_t most_kinds = 64;  // More would save no steps.
+  for (std::size_t i = 0; i < units.size() && first_with_slope.size() <= most_kinds; ++i) {
     const std::size_t first = first_with_slope.try_emplace(at.gradient[i], i).first->second;
     const bool within_noise = std::max(units[i] / units[first], units[first] / units[i]) < 2;
     if (within_noise && at.gradient[i] != 0 && at.x[i] == at.x[first]) units[i] = units[first];
@@ -69,7 +77,7 @@ Choice automatic_stepper(Sampler& sampler, const Sample& from, bool in_trouble) 
   EstimatedUnits estimate(second, from, sizes_at(sampler, from.x), sampler.random());
   Choice choice{"lbfgs"};
   if (estimate.changed) choice.learnt.units = shared_among_twins(std::move(estimate.units), from);
-  choice.stepper = make_lbfgs(sampler, from, choice.learnt.units);
+  choice.stepper = make_lbfgs(sampler, from, choice.learnt.units, pairs_for(objective));
   choice.patience = first_step_for_new_units;
   return choice;
 }
@@ -89,7 +97,7 @@ bool think_again(Sampler& sampler, Choice& choice, std::size_t steps) {
   choice.patience = later <= last_step_for_new_units || following ? std::min(later, dense_from) : dense_from;
   if (!estimate.changed || !(estimate.sharp || estimate.mixed)) return false;
   units = shared_among_twins(std::move(estimate.units), here);
-  choice.stepper = make_lbfgs(sampler, here, units);
+  choice.stepper = make_lbfgs(sampler, here, units, pairs_for(sampler.objective()));
   return true;
 }
 

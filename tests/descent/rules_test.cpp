@@ -104,8 +104,9 @@ TEST(LineSearch, GivesUpWhereNothingIsLower) {
 TEST(Lbfgs, TheCompactFormAgreesWithTheTwoLoops) {
   testing::on_every_instruction_set([] {
     constexpr std::size_t n = 700;
-    LbfgsMemory loops(n);
-    CompactHistory compact(n);
+    constexpr std::size_t pairs = 7;
+    LbfgsMemory loops(n, pairs);
+    CompactHistory compact(n, pairs);
     Vector move(n), change(n), gradient(n), direction(n);
     const auto fill = [](Span block, const Vector& from, std::size_t first) {
       copy(block, ConstSpan(from).subspan(first, block.size()));

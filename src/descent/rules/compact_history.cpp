@@ -13,8 +13,6 @@
 namespace thalweg {
 namespace {
 
-constexpr std::size_t block_values = 2 * CompactHistory::pairs * history_block;
-
 std::size_t blocks_in(std::size_t size) { return (size + history_block - 1) / history_block; }
 
 double* allocate(std::size_t values) {
@@ -28,13 +26,16 @@ double* allocate(std::size_t values) {
 
 }  // namespace
 
-CompactHistory::CompactHistory(std::size_t size)
+CompactHistory::CompactHistory(std::size_t size, std::size_t pairs)
     : size_(size),
+      pairs_(pairs),
       parts_(part_count(size * 2 * pairs)),
-      history_(allocate(blocks_in(size) * block_values), std::free),
+      history_(allocate(blocks_in(size) * 2 * pairs * history_block), std::free),
       sums_(parts_, 4 * pairs) {}
 
-double* CompactHistory::rows_of(std::size_t block) const { return history_.get() + block * block_values; }
+double* CompactHistory::rows_of(std::size_t block) const {
+  return history_.get() + block * 2 * pairs_ * history_block;
+}
 
 template <class Body>
 void CompactHistory::for_blocks(const Body& body) {
@@ -70,10 +71,10 @@ void CompactHistory::remember(FunctionRef<void(std::size_t, Span, Span, Span)> f
   if (!all_finite(total)) {
     count_ = next_ = written_ = 0;
   } else if (s_dot_y_[newest][newest] > 0 && std::isnormal(y_dot_y_[newest][newest])) {
-    next_ = (next_ + 1) % pairs;
-    count_ = std::min(count_ + 1, pairs);
+    next_ = (next_ + 1) % pairs_;
+    count_ = std::min(count_ + 1, pairs_);
   } else {
-    count_ = std::min(count_, pairs - 1);  // The refused pair took the place of the oldest.
+    count_ = std::min(count_, pairs_ - 1);  // The refused pair took the place of the oldest.
   }
 }
 
@@ -85,11 +86,11 @@ void CompactHistory::combine(Span direction, Block gradient, Block finish) {
     const std::size_t i = slot(age);
     a[i] = (s_dot_g_[i] - dot(s_dot_y_[i], a)) / s_dot_y_[i][i];
   }
-  std::array<double, 2 * pairs> weights{};
+  std::array<double, 2 * most_pairs> weights{};
   for (std::size_t age = count_; age-- > 0;) {
     const std::size_t i = slot(age);
     double along = gamma * (y_dot_g_[i] - dot(y_dot_y_[i], a));
-    for (std::size_t j = 0; j < pairs; ++j) along += b[j] * s_dot_y_[j][i];
+    for (std::size_t j = 0; j < pairs_; ++j) along += b[j] * s_dot_y_[j][i];
     b[i] = a[i] - along / s_dot_y_[i][i];
     weights[2 * i] = -b[i];
     weights[2 * i + 1] = gamma * a[i];

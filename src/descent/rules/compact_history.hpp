@@ -12,11 +12,11 @@ namespace thalweg {
 /// over it, block by block and on all threads: one for the inner products, and one to add up the direction.
 class CompactHistory {
  public:
-  static constexpr std::size_t pairs = LbfgsMemory::default_pairs;
+  static constexpr std::size_t most_pairs = LbfgsMemory::default_pairs;
   /// Called for the block of parameters that starts at `first`, from any thread.
   using Block = FunctionRef<void(std::size_t first, Span block)>;
 
-  explicit CompactHistory(std::size_t size);
+  CompactHistory(std::size_t size, std::size_t pairs);
 
   bool empty() const { return count_ == 0; }
 
@@ -28,20 +28,21 @@ class CompactHistory {
   void combine(Span direction, Block gradient, Block finish);
 
  private:
-  using PerPair = std::array<double, pairs>;
+  using PerPair = std::array<double, most_pairs>;
 
-  std::size_t slot(std::size_t age) const { return (next_ + pairs - 1 - age) % pairs; }
+  std::size_t slot(std::size_t age) const { return (next_ + pairs_ - 1 - age) % pairs_; }
   double* rows_of(std::size_t block) const;
   template <class Body>
   void for_blocks(const Body& body);
 
   std::size_t size_;
+  std::size_t pairs_;
   std::size_t parts_;
   // For each block of parameters in turn: s and y of slot 0, s and y of slot 1, ...
   std::unique_ptr<double[], void (*)(void*)> history_;
   Matrix sums_;
-  std::array<PerPair, pairs> s_dot_y_{};  ///< [i][j] is known where i is no newer than j.
-  std::array<PerPair, pairs> y_dot_y_{};
+  std::array<PerPair, most_pairs> s_dot_y_{};  ///< [i][j] is known where i is no newer than j.
+  std::array<PerPair, most_pairs> y_dot_y_{};
   PerPair s_dot_g_{};
   PerPair y_dot_g_{};
   std::size_t next_ = 0;

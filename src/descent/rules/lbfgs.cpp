@@ -54,8 +54,8 @@ class TwoLoopLbfgs final : public SearchStepper {
 
 class CompactLbfgs final : public SearchStepper {
  public:
-  CompactLbfgs(Sampler& sampler, const Sample& from, Vector units)
-      : SearchStepper(sampler, from), units_(std::move(units)), history_(from.size()) {}
+  CompactLbfgs(Sampler& sampler, const Sample& from, Vector units, std::size_t pairs)
+      : SearchStepper(sampler, from), units_(std::move(units)), history_(from.size(), pairs) {}
 
  private:
   double aim() override {
@@ -85,9 +85,11 @@ class CompactLbfgs final : public SearchStepper {
 
 }  // namespace
 
-std::unique_ptr<SampleStepper> make_lbfgs(Sampler& sampler, const Sample& from, Vector units) {
+std::unique_ptr<SampleStepper> make_lbfgs(Sampler& sampler, const Sample& from, Vector units,
+                                          std::size_t pairs) {
   if (from.size() < compact_from) return std::make_unique<TwoLoopLbfgs>(sampler, from, std::move(units));
-  return std::make_unique<CompactLbfgs>(sampler, from, std::move(units));
+
+  return std::make_unique<CompactLbfgs>(sampler, from, std::move(units), pairs);
 }
 
 }  // namespace thalweg
