@@ -24,6 +24,7 @@ class Survey {
         tight_sizes_(tight_sizes),
         finding_(finding),
         sizes_(sizes_at(sampler, finding.best.x)),
+        spans_(spans_at(sampler, finding.best.x)),
         walker_(sampler, finding.best, sizes_, directions_.curvatures) {}
 
   Kind run() {
@@ -100,13 +101,13 @@ class Survey {
   std::optional<Kind> examine_the_way_back(Directions::Line& back) {
     Vector& direction = back.direction;
     const double reach = relative_length(direction, sizes_);
-    if (!std::isnormal(reach) || share_of_span(direction) < open_share) return {};
+    if (!std::isnormal(reach) || relative_length(direction, spans_) < open_share) return {};
     scale(direction, 1 / reach);
     if (back.inexact) return look_back_from_afar(back, reach);
     const Walls& walls = directions_.stiff_walls;
     const Walker::Walk walk = walker_.walk(direction, 0, walls);
     if (walk.fell && has_moved()) return blame(Kind::lower, direction);
-    const bool starts_level = walk.end == End::wall && walk.level * share_of_span(direction) > 1e-5;
+    const bool starts_level = walk.end == End::wall && walk.level * relative_length(direction, spans_) > 1e-5;
     if (!starts_level || !walker_.rises_like_a_tail(direction, walk.length, walls)) return {};
     // A gentle minimum may have such a wall too, but it has another as near.
     scale(direction, -1);
@@ -139,14 +140,6 @@ class Survey {
 
   void leave_open(ConstSpan direction) {
     for (const std::size_t i : parameters_along(sampler_, best().x, direction, 1e-3)) open_.insert(i);
-  }
-
-  // Unlike its size, the span of a parameter does not shrink as it nears zero.
-  double share_of_span(ConstSpan move) const {
-    double share = 0;
-    for (std::size_t i = 0; i < move.size(); ++i)
-      share = std::max(share, std::abs(move[i]) / std::max(sizes_[i], sampler_.unit(i)));
-    return share;
   }
 
   bool has_moved() const {
@@ -214,7 +207,7 @@ class Survey {
       if (ended.end == End::wall && walker_.rises_like_a_tail(direction, ended.length, walls))
         return blame(Kind::tail, direction);
     }
-    const double share = share_of_span(direction);
+    const double share = relative_length(direction, spans_);
     const double level = std::max(first.level, second.level);
     if (level * share > std::max(open_share, 30 * tolerance_of(sampler_))) {
       leave_open(direction);
@@ -235,6 +228,7 @@ class Survey {
   ConstSpan tight_sizes_;
   Finding& finding_;
   Vector sizes_;
+  Vector spans_;  ///< Unlike the sizes, they do not shrink as a parameter nears zero.
   Walker walker_;
   std::set<std::size_t> open_;
   Vector rough_;  ///< A direction in which the loss jumps.

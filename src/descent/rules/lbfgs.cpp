@@ -88,7 +88,6 @@ class CompactLbfgs final : public SearchStepper {
 std::unique_ptr<SampleStepper> make_lbfgs(Sampler& sampler, const Sample& from, Vector units,
                                           std::size_t pairs) {
   if (from.size() < compact_from) return std::make_unique<TwoLoopLbfgs>(sampler, from, std::move(units));
-
   return std::make_unique<CompactLbfgs>(sampler, from, std::move(units), pairs);
 }
 
